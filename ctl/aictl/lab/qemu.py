@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 EMULATION = "tcg,thread=multi"
 CONSOLE = "console.log"
+# Now and then an emulated kernel panics while it patches its own code at boot. With this it boots again.
+_RETRY = "panic=1"
 
 Option = tuple[str, ...]
 
@@ -21,7 +23,7 @@ class Board:
         return [
             ("-kernel", f"{tree}/vmlinuz"),
             ("-initrd", f"{tree}/initrd.img"),
-            ("-append", f"console={self.serial_port} {kernel_arguments}"),
+            ("-append", f"console={self.serial_port} {_RETRY} {kernel_arguments}"),
             *(("-drive", f"file={disk},format=raw,if=virtio,cache=unsafe") for disk in disks),
             ("-device", "virtio-rng-pci"),
             ("-serial", f"file:{CONSOLE}"),
