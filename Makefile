@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 # Recipes go through the shell, so that they see the PATH above.
 SHELL := bash
 
-.PHONY: install demo demo-down lint test-fast test test-full bench wheel lock
+.PHONY: install demo demo-down lint test-fast test checks test-lab test-full bench wheel lock
 
 install: $(READY)
 
@@ -34,8 +34,15 @@ lint: $(READY)
 test-fast: $(READY)
 	pytest tests/unit
 
-test: lint
-	pytest -m 'not full'
+# Side by side, because a fresh machine spends its first minutes on the lab's downloads.
+test: $(READY)
+	$(MAKE) --no-print-directory --jobs=2 checks test-lab
+
+checks: lint
+	pytest tests/unit
+
+test-lab: $(READY)
+	pytest tests/lab -m 'not full' --durations=10
 
 test-full: lint
 	pytest

@@ -12,8 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from aictl.engine import ssh
 from aictl.lab.machine import shortcomings
 from aictl.lab.state import labs_folder
+from aictl.site.load import load_site
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -96,7 +98,10 @@ class LabSite:
         self.kubectl("apply", "--filename=-", stdin="\n".join(map(json.dumps, objects)))
 
     def ssh(self, host, line, expect=0):
-        return self.run("ssh", host, "--", line, expect=expect).stdout.strip()
+        """What `aictl ssh` runs, without the second that it takes to start."""
+        done = subprocess.run([*ssh.command(load_site(self.folder), host), line], **BARE, capture_output=True)
+        assert expect is None or done.returncode == expect, f"{host}: {line}:\n{done.stdout}\n{done.stderr}"
+        return done.stdout.strip()
 
     def kubectl(self, *arguments, **options):
         return self.run("kubectl", "--", *arguments, **options).stdout
@@ -113,12 +118,10 @@ class LabSite:
     def wait_on(self, host, condition, unless=lambda: False):
         """Polls on the host itself, which is quick enough to catch a step in the act."""
         line = f"timeout 400 sh -c 'until {condition}; do sleep 0.1; done'"
-        with subprocess.Popen(
-            [self.program, "-C", self.folder, "ssh", host, "--", line], stdin=subprocess.DEVNULL
-        ) as ssh:
-            until(lambda: ssh.poll() is not None or unless(), condition, seconds=420, pause=0.02)
-            ssh.kill()
-        assert ssh.returncode == 0, f"never happened on {host}: {condition}"
+        with subprocess.Popen([self.program, "-C", self.folder, "ssh", host, "--", line], **BARE) as watch:
+            until(lambda: watch.poll() is not None or unless(), condition, seconds=420, pause=0.02)
+            watch.kill()
+        assert watch.returncode == 0, f"never happened on {host}: {condition}"
 
     def kill_when(self, host, condition, command=("apply",)):
         with self.killed_afterwards(*command) as (process, _):

@@ -5,10 +5,10 @@ import pytest
 
 from lab_site import ENVIRONMENT, ROOT, needs_lab
 
-pytestmark = needs_lab
+pytestmark = [needs_lab, pytest.mark.full]
 
 
-@pytest.mark.parametrize("scenario", ["single", pytest.param("default", marks=pytest.mark.full)])
+@pytest.mark.parametrize("scenario", ["single", "default"])
 def test_scenario_converges_twice_and_verifies(scenario):
     environment = ENVIRONMENT | {"NO_COLOR": "1", "ANSIBLE_FORCE_COLOR": "0"}
     command = ["molecule", "test", "--scenario-name", scenario]

@@ -70,10 +70,12 @@ def test_kill_during_the_upload(site):
     assert site.json("history")["runs"][-1]["result"] == "interrupted"
 
 
+@pytest.mark.full
 def test_kill_inside_the_package_manager(site):
     site.kill_when("gpu02", "pgrep -x dpkg")
 
 
+@pytest.mark.full
 def test_kill_while_containerd_is_set_up(site):
     site.kill_when("gpu01", "test -e /usr/local/bin/containerd")
 
@@ -95,6 +97,7 @@ def test_kill_inside_a_join_and_kubeadm_with_it(site):
     site.kill_when("gpu02", "test -e /etc/kubernetes/manifests/etcd.yaml && systemctl kill -s KILL aictl-kubeadm")
 
 
+@pytest.mark.full
 def test_kill_inside_a_join_that_goes_on_alone(site):
     site.kill_when("npu01", "test -e /etc/kubernetes/manifests/kube-apiserver.yaml")
 
@@ -177,6 +180,7 @@ def test_plan_names_exactly_the_drift_and_apply_mends_it(site):
     assert site.fingerprints(["gpu01"]) == {"gpu01": before["gpu01"]}
 
 
+@pytest.mark.full
 def test_the_bare_playbook_mends_deeper_drift_on_the_stock_strategy(site):
     site.ssh("gpu01", "cd /var/lib/aictl/bundle/blobs/sha256; echo rot >>$(ls | head -1)")
     site.ssh("gpu02", "rm /etc/kubernetes/manifests/kube-scheduler.yaml; ip route del 10.244.13.0/24")
@@ -200,6 +204,7 @@ def test_apply_refuses_what_a_running_cluster_cannot_take(site):
         site.kubectl("get", "nodes", expect=3)
 
 
+@pytest.mark.full
 def test_a_bad_kubelet_setting_stops_at_one_host(site):
     before = site.fingerprints(HOSTS[1:])
     with site.edited("  kubelet:\n", "  kubelet:\n    maxPods: lots\n", name="overrides.yml"):
@@ -208,6 +213,7 @@ def test_a_bad_kubelet_setting_stops_at_one_host(site):
     assert [change["host"] for change in site.apply()["changes"]] == ["gpu01"]
 
 
+@pytest.mark.full
 def test_a_taint_never_evicts_running_work(site):
     taint = "hosts:\n  gpu02: {taints: [{key: repair, effect: NoExecute}]}\nssh:"
     with site.edited("ssh:", taint, name="overrides.yml"):
@@ -215,6 +221,7 @@ def test_a_taint_never_evicts_running_work(site):
     assert "taints" not in site.get("node", "gpu02")["spec"]
 
 
+@pytest.mark.full
 def test_a_sudo_user_behind_a_jump_host_can_mend_the_bundle(site):
     for host in HOSTS:
         site.ssh(
@@ -277,7 +284,7 @@ def containers(site, hosts):
     return [(item["status"]["containerStatuses"][0]["containerID"], item["status"]["phase"]) for item in pods]
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", [HOSTS[0], *(pytest.param(host, marks=pytest.mark.full) for host in HOSTS[1:])])
 def test_the_cluster_survives_the_loss_of_each_control_host(site, host, record_testsuite_property):
     others = [other for other in HOSTS if other != host]
     # The worst case: the host that dies holds the VIP.
@@ -315,8 +322,10 @@ def test_the_cluster_survives_the_loss_of_each_control_host(site, host, record_t
 
 @pytest.mark.parametrize(
     ("fault", "cure"),
-    [("stop", "start"), ("kill -s STOP", "kill -s CONT")],
-    ids=["dead", "hung"],
+    [
+        pytest.param("stop", "start", id="dead"),
+        pytest.param("kill -s STOP", "kill -s CONT", id="hung", marks=pytest.mark.full),
+    ],
 )
 def test_the_vip_leaves_a_host_whose_haproxy_fails(site, fault, cure, record_testsuite_property):
     (holder,) = site.json("status")["vip_holders"]
@@ -328,5 +337,6 @@ def test_the_vip_leaves_a_host_whose_haproxy_fails(site, fault, cure, record_tes
     assert outage < 10
 
 
+@pytest.mark.full
 def test_nothing_has_drifted_after_all_the_reboots(site):
     assert site.json("plan")["changes"] == []
