@@ -7,8 +7,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from ansible import constants
+
 from aictl.cluster import backup
-from aictl.engine.history import state_folder
 from aictl.errors import AictlError
 from ansible_collections.aictl.cluster.plugins.module_utils import archive
 from ansible_collections.aictl.cluster.plugins.plugin_utils.action import Action, Result
@@ -44,7 +45,7 @@ class ActionModule(Action):
     def act(self, variables: dict[str, Any]) -> Result:
         intent = this_run().intent
         if not intent.request.backup_file:  # Only for this run, which keeps the key in memory.
-            target, passphrase = state_folder(intent.site) / "recovery.backup", secrets.token_hex(16)
+            target, passphrase = Path(constants.DEFAULT_LOCAL_TMP, "recovery.backup"), secrets.token_hex(16)
         else:
             target, passphrase = Path(intent.request.backup_file).absolute(), backup.require_passphrase()
         return {"slot": {}} if self._task.check_mode else self._download(variables, passphrase, target)

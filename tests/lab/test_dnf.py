@@ -119,13 +119,10 @@ def test_other_ports_stay_shut_and_other_rules_stay(site):
     site.ssh(EULER, "firewall-cmd --query-port=9999/tcp")
 
 
-def test_a_rule_goes_when_its_port_moves_and_all_outlive_a_reload(site):
-    with site.edited("hosts:", "bundle: {port: 5081}\nhosts:"):
-        site.apply()
-        site.ssh(EULER, "firewall-cmd --reload")
-        assert site.json("plan")["changes"] == []
-        rules = site.ssh(EULER, "firewall-cmd --list-rich-rules")
-    assert ('"5081"' in rules, '"5080"' in rules) == (True, False)
+def test_network_manager_leaves_the_pods_bridge_and_the_hosts_own_list_alone(site):
+    states = dict(line.split(":") for line in site.ssh(EULER, "nmcli -t -f DEVICE,STATE device").splitlines())
+    assert {state for name, state in states.items() if name != "lo"} == {"unmanaged"}
+    assert {name[:4] for name in states} >= {"cni0", "eth0", "veth"}
 
 
 def test_an_update_passes_over_the_locked_packages(site, upstream):
@@ -142,7 +139,21 @@ def test_an_update_passes_over_the_locked_packages(site, upstream):
     assert site.ssh(EULER, "systemctl is-enabled dnf-automatic.timer", expect=1) == "disabled"
 
 
-def test_network_manager_leaves_the_pods_bridge_and_the_hosts_own_list_alone(site):
-    states = dict(line.split(":") for line in site.ssh(EULER, "nmcli -t -f DEVICE,STATE device").splitlines())
-    assert {state for name, state in states.items() if name != "lo"} == {"unmanaged"}
-    assert {name[:4] for name in states} >= {"cni0", "eth0", "veth"}
+def test_upgrade_updates_them_and_locks_them_again(site, upstream):
+    repository = upstream[0] / "24.03/x86_64"
+    shutil.copy(*upstream[0].glob("v2/x86_64/haproxy-*"), repository)
+    subprocess.run(["createrepo_c", "--quiet", repository], check=True)
+    changes = site.do("upgrade", "apply", "--os", "--evict-jobs")["changes"]
+    assert {"host": EULER, "what": "update haproxy"} in changes
+    assert site.ssh(EULER, "rpm -q --qf '%{VERSION}' haproxy") == "2"
+    assert "excludepkgs=kernel*,haproxy,keepalived" in site.ssh(EULER, "cat /etc/dnf/dnf.conf")
+    assert site.states() == {EULER: "ready", DEBIAN: "ready"}
+
+
+def test_a_rule_goes_when_its_port_moves_and_all_outlive_a_reload(site):
+    with site.edited("hosts:", "bundle: {port: 5081}\nhosts:"):
+        site.apply()
+        site.ssh(EULER, "firewall-cmd --reload")
+        assert site.json("plan")["changes"] == []
+        rules = site.ssh(EULER, "firewall-cmd --list-rich-rules")
+    assert ('"5081"' in rules, '"5080"' in rules) == (True, False)

@@ -139,13 +139,15 @@ class Keeper:
 
     async def keep(self) -> None:
         holding = [asyncio.create_task(self._hold(link)) for link in self.links]
-        logged = False
+        logged = None
         while _is_alive(self.orders["pid"]):
             # Under nohup, ansible-playbook would outlive a killed aictl, and go on with nobody watching.
             if self.orders["caller"] and not _is_alive(self.orders["caller"]):
                 self._stop_run()
-            if not logged and (logged := "cluster" in self.notes.read()):
-                await self._log(result="running", seconds=None)
+            noted = self.notes.read()
+            if "cluster" in noted and logged != (progress := noted.get("progress", "running")):
+                await self._log(result=progress, seconds=None)
+                logged = progress
             await asyncio.sleep(0.05)
         noted = self.notes.read()
         result = noted.get("result") or ("failed" if noted.get("ended") else "interrupted")

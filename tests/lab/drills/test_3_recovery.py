@@ -74,6 +74,11 @@ def test_a_planned_power_cut_waits_for_jobs_and_keeps_an_admins_cordon(site):
     site.do("cluster", "start")
     assert site.states() == ALL_READY | {"npu01": "cordoned"}
     site.kubectl("uncordon", "npu01")
+    runs = site.copy("onlooker").json("history", "--last=2")["runs"]
+    assert [(run["command"], run["result"]) for run in runs] == [
+        ("cluster stop", "powered-off"),
+        ("cluster start", "done"),
+    ]
 
 
 def test_another_clusters_backup_is_refused(site, tmp_path):
