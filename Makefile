@@ -20,6 +20,7 @@ demo: $(READY)
 	aictl lab up demo --example campus
 	aictl -C demo apply --yes
 	aictl -C demo kubectl -- get nodes
+	aictl -C demo status
 
 demo-down: $(READY)
 	aictl -C demo lab down

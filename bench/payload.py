@@ -9,6 +9,7 @@ import secrets
 import shlex
 import subprocess
 import tarfile
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import yaml
 
 from aictl.bundle.store import Store
 from aictl.engine import ssh
+from aictl.site import drivers
 from aictl.site.model import Site
 from ansible_collections.aictl.cluster.plugins.module_utils.apt import parse_index
 
@@ -54,7 +56,7 @@ def add_files(archive: Path, files: Mapping[str, Path | bytes]) -> None:
 def _pack_images(archive: Path, store: Store, manifest: dict) -> None:
     listed, digests = [], set()
     for name, digest in manifest["images"].items():
-        if name.startswith("registry.k8s.io/"):
+        if not name.startswith("lab.test/"):
             (descriptor,) = json.loads(store.path(digest).read_bytes())["manifests"]
             image = json.loads(store.path(descriptor["digest"][7:]).read_bytes())
             digests |= {part["digest"][7:] for part in (descriptor, image["config"], *image["layers"])}
@@ -109,16 +111,51 @@ def pack_worker(site: Site, host: str, folder: Path) -> None:
         copy_files(site, host, paths, folder / f"{name}.tar")
 
 
+def _pack_drivers(site: Site, host: str, archive: Path) -> None:
+    """The same packages and installers as aictl took."""
+    bare = {
+        "system": "debian-13",
+        "architecture": "amd64",
+        "kernel": "",
+        "nvswitches": 0,
+        "drivers": {"ascend": defaultdict(str)},
+    }
+    if site.cards[host].ordered.vendor == "ascend":
+        add_files(
+            archive, {f"{part}.run": file for part, file in drivers.choose_ascend(site, host, bare).installers.items()}
+        )
+        return
+    repository = Path(drivers.choose_nvidia(site, host, bare).packages.sources[0].url.removeprefix("file://"))
+    listing = "dpkg-query --show --showformat='${Package}_${Version}_amd64.deb ' $(apt-mark showhold | grep nvidia)"
+    add_files(archive, {name: repository / name for name in _read(site, host, listing).decode().split()})
+
+
+def _plugin_objects(site: Site, host: str) -> str:
+    kinds = "runtimeclasses,clusterroles,clusterrolebindings,serviceaccounts,configmaps,daemonsets"
+    listed = json.loads(
+        _read(site, host, f"kubectl --kubeconfig /etc/kubernetes/admin.conf -n kube-system get {kinds} -o json")
+    )
+    return "\n".join(
+        json.dumps(
+            item | {"metadata": {"name": item["metadata"]["name"]}, **({"status": None} if "status" in item else {})}
+        )
+        for item in listed["items"]
+        if item["metadata"]["name"].startswith(("nvidia", "ascend"))
+    )
+
+
 def pack(site: Site, folder: Path) -> None:
     first = next(iter(site.servers))
     folder.mkdir()
     _pack_debs(site, first, folder)
     _pack_images(folder / "images.tar", Store(), _manifest(site))
     copy_files(site, first, BINARIES, folder / "binaries.tar")
+    (folder / "plugins.json").write_text(_plugin_objects(site, first))
     token, key = f"{secrets.token_hex(3)}.{secrets.token_hex(8)}", secrets.token_hex(32)
     for host in site.servers:
         for name, paths in (("runtime", RUNTIME), ("services", SERVICES)):
             copy_files(site, host, paths, folder / f"{name}-{host}.tar")
+        _pack_drivers(site, host, folder / f"{site.cards[host].ordered.vendor}-{host}.tar")
         add_files(folder / f"runtime-{host}.tar", _kubeadm_configs(site, host, token, key))
 
 

@@ -291,6 +291,13 @@ downloads:
       any: c2ab4f9a4ecde01d66e6f040d6745cd7f174d5ded573164c809ffb9f40a9d566
     checksum_source: the file in projectcalico/calico at v3.32.1
     github: projectcalico/calico
+  hami-2.10.0:
+    version: 2.10.0
+    released: '2026-08-21'
+    url: https://project-hami.github.io/HAMi/charts/hami-2.10.0.tgz
+    sha256:
+      any: e1d8429b2270da1a5c26343d6d6fd2a0099ba7b944cf0f52eb20d6b9f14e5099
+    checksum_source: the chart repository's index, at Project-HAMi/HAMi 55668357
 kubernetes:
   1.33.4:
     downloads:
@@ -500,3 +507,175 @@ python:
     amd64: e5ec3b2c5693215d153c434ac018e75511b2c4f96d2bce30468a477cb3a89d5e
     arm64: 6a65f68043d7fadcd580415493d2929d1fd686013f9ae44ddbd3a81307ab256d
   checksum_source: bazel-contrib/rules_python at 92c736e16
+nvidia_drivers:
+- systems:
+  - debian-13
+  versions:
+  - 550.163.01
+  sources:
+  - components:
+    - contrib
+    - non-free
+    - non-free-firmware
+  - url: https://nvidia.github.io/libnvidia-container/stable/deb/{arch}
+    key: https://nvidia.github.io/libnvidia-container/gpgkey
+  headers:
+  - linux-headers-{kernel}
+  - linux-headers-{arch}
+  open:
+  - nvidia-open-kernel-dkms
+  proprietary:
+  - nvidia-kernel-dkms
+  common:
+  - nvidia-smi
+  - libcuda1
+  - nvidia-persistenced
+  cuda_toolkit:
+  - nvidia-cuda-toolkit={cuda_version}.*
+  container_toolkit:
+  - nvidia-container-toolkit
+  container_toolkit_version: 1.20.0
+- systems:
+  - debian-12
+  versions:
+  - 580.178.04
+  - 595.91.07
+  sources:
+  - components:
+    - contrib
+  - url: https://developer.download.nvidia.com/compute/cuda/repos/debian12/{machine}/
+    key: https://developer.download.nvidia.com/compute/cuda/repos/debian12/{machine}/3bf863cc.pub
+  - url: https://nvidia.github.io/libnvidia-container/stable/deb/{arch}
+    key: https://nvidia.github.io/libnvidia-container/gpgkey
+  headers:
+  - linux-headers-{kernel}
+  - linux-headers-{arch}
+  open:
+  - nvidia-kernel-open-dkms
+  - nvidia-driver-cuda
+  proprietary:
+  - cuda-drivers-{branch}
+  fabric_manager:
+  - nvidia-fabricmanager
+  - libnvidia-nscq
+  cuda_toolkit:
+  - cuda-toolkit-{cuda}
+  container_toolkit:
+  - nvidia-container-toolkit
+  container_toolkit_version: 1.20.0
+- systems:
+  - ubuntu-22.04
+  versions:
+  - 580.178.04
+  - 595.91.07
+  sources:
+  - components:
+    - restricted
+    - universe
+  - url: https://developer.download.nvidia.com/compute/cuda/repos/ubuntu2204/{machine}/
+    key: https://developer.download.nvidia.com/compute/cuda/repos/ubuntu2204/{machine}/3bf863cc.pub
+  - url: https://nvidia.github.io/libnvidia-container/stable/deb/{arch}
+    key: https://nvidia.github.io/libnvidia-container/gpgkey
+  headers:
+  - linux-headers-{kernel}
+  - linux-headers-generic
+  open:
+  - nvidia-open
+  proprietary:
+  - cuda-drivers-{branch}
+  fabric_manager:
+  - nvidia-fabricmanager
+  - libnvidia-nscq
+  cuda_toolkit:
+  - cuda-toolkit-{cuda}
+  container_toolkit:
+  - nvidia-container-toolkit
+  container_toolkit_version: 1.20.0
+- systems:
+  - ubuntu-24.04
+  versions:
+  - 580.178.04
+  - 595.91.07
+  sources:
+  - components:
+    - restricted
+    - universe
+  - url: https://developer.download.nvidia.com/compute/cuda/repos/ubuntu2404/{machine}/
+    key: https://developer.download.nvidia.com/compute/cuda/repos/ubuntu2404/{machine}/3bf863cc.pub
+  - url: https://nvidia.github.io/libnvidia-container/stable/deb/{arch}
+    key: https://nvidia.github.io/libnvidia-container/gpgkey
+  headers:
+  - linux-headers-{kernel}
+  - linux-headers-generic
+  open:
+  - nvidia-open
+  proprietary:
+  - cuda-drivers-{branch}
+  fabric_manager:
+  - nvidia-fabricmanager
+  - libnvidia-nscq
+  cuda_toolkit:
+  - cuda-toolkit-{cuda}
+  container_toolkit:
+  - nvidia-container-toolkit
+  container_toolkit_version: 1.20.0
+- systems:
+  - rocky-9
+  versions:
+  - 580.178.04
+  - 595.91.07
+  sources:
+  - url: https://developer.download.nvidia.com/compute/cuda/repos/rhel9/{machine}/
+    key: https://developer.download.nvidia.com/compute/cuda/repos/rhel9/{machine}/D42D0685.pub
+  - url: https://dl.fedoraproject.org/pub/epel/9/Everything/$basearch/
+    key: https://dl.fedoraproject.org/pub/epel/RPM-GPG-KEY-EPEL-9
+  headers:
+  - kernel-devel-{kernel}
+  open:
+  - nvidia-open
+  proprietary:
+  - cuda-drivers
+  fabric_manager:
+  - nvidia-fabricmanager
+  - libnvidia-nscq
+  cuda_toolkit:
+  - cuda-toolkit-{cuda}
+  container_toolkit:
+  - nvidia-container-toolkit
+  container_toolkit_version: 1.20.0
+ascend_packages:
+  apt:
+  - dkms
+  - gcc
+  - make
+  - net-tools
+  - pciutils
+  - linux-headers-{kernel}
+  dnf:
+  - dkms
+  - gcc
+  - make
+  - net-tools
+  - pciutils
+  - kernel-devel-{kernel}
+addons:
+  nvidia:
+    images:
+      nvidia-device-plugin:
+        name: nvcr.io/nvidia/k8s-device-plugin
+        tag: v0.20.0
+  ascend:
+    images:
+      ascend-device-plugin:
+        name: swr.cn-south-1.myhuaweicloud.com/ascendhub/ascend-k8sdeviceplugin
+        tag: v26.1.0-openeuler24.03
+  hami:
+    downloads:
+      hami: hami-2.10.0
+    images:
+      hami:
+        name: docker.io/projecthami/hami
+        tag: v2.10.0
+      hami-certgen:
+        name: docker.io/liangjw/kube-webhook-certgen
+        tag: v1.1.1

@@ -13,6 +13,8 @@
     - aictl.cluster.host_base
     - role: aictl.cluster.load_balancer
       when: aictl_balances
+    - role: aictl.cluster.card_drivers
+      when: aictl_cards | length > 0
     - aictl.cluster.containerd
     - aictl.cluster.kubelet
     - aictl.cluster.kubeadm
@@ -31,9 +33,18 @@
         tasks_from: upkeep.yml
       when: "'control' in aictl_roles"
 
+    - name: Run the device plugins
+      ansible.builtin.import_role:
+        name: aictl.cluster.device_plugins
+
     - name: Finish the nodes
       ansible.builtin.import_role:
         name: aictl.cluster.nodes
+
+    - name: Prove the cards
+      ansible.builtin.import_role:
+        name: aictl.cluster.device_plugins
+        tasks_from: prove.yml
 
     - name: Note the result
       aictl.cluster.finish:

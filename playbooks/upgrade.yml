@@ -120,6 +120,17 @@
           ansible.builtin.import_role: {name: aictl.cluster.host_base, tasks_from: update.yml}
           when: aictl_request.os_packages
 
+        - name: Stop the device plugin
+          ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: pause.yml}
+          when:
+            - aictl_cards | length > 0
+            - aictl_request.os_packages or bundle_contents.drivers[inventory_hostname].moves | length > 0
+
+        - name: Upgrade the cards' drivers
+          ansible.builtin.import_role: {name: aictl.cluster.card_drivers}
+          vars: {card_drivers_in_use: false}
+          when: aictl_cards | length > 0
+
         - name: Upgrade containerd
           ansible.builtin.import_role: {name: aictl.cluster.containerd}
 
@@ -133,6 +144,12 @@
         - name: Reboot if the OS needs it
           ansible.builtin.import_role: {name: aictl.cluster.maintenance, tasks_from: reboot.yml}
           when: host_base_updated.reboot_required | default(false)
+
+        - name: Run the device plugins
+          ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: start.yml}
+
+        - name: Prove the cards
+          ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: prove.yml}
 
         - name: Pass the gate
           ansible.builtin.import_role: {name: aictl.cluster.maintenance, tasks_from: gate.yml}

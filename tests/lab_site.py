@@ -103,6 +103,12 @@ class LabSite:
         assert expect is None or done.returncode == expect, f"{host}: {line}:\n{done.stdout}\n{done.stderr}"
         return done.stdout.strip()
 
+    def ssh_spare(self, number, line):
+        """For one that is not in the site yet."""
+        site = load_site(self.folder)
+        command = ["ssh", *ssh.options(site), f"root@{self.lab['spares'][number]['address']}", line]
+        subprocess.run(command, **BARE, check=True)
+
     def kubectl(self, *arguments, **options):
         return self.run("kubectl", "--", *arguments, **options).stdout
 

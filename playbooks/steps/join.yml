@@ -17,7 +17,9 @@
       ansible.builtin.include_role: {name: aictl.cluster.bundle, tasks_from: serve.yml}
       when:
         - "'control' in aictl_roles"
-        - preflight_host.manifest != bundle_contents.manifest or inventory_hostname in preflight_cluster.targets
+        - >-
+          preflight_host.manifest != bundle_contents.manifest or inventory_hostname in preflight_cluster.targets
+          or bundle_contents.drivers | length > 0
 
     - name: Read the site again, with the profiles that were picked
       ansible.builtin.meta: refresh_inventory
@@ -40,6 +42,10 @@
       ansible.builtin.include_role: {name: aictl.cluster.load_balancer}
       when: aictl_balances
 
+    - name: Install the cards' drivers
+      ansible.builtin.import_role: {name: aictl.cluster.card_drivers}
+      when: aictl_cards | length > 0
+
     - name: Run containerd
       ansible.builtin.import_role: {name: aictl.cluster.containerd}
 
@@ -60,5 +66,12 @@
     - name: Spread DNS
       ansible.builtin.import_role: {name: aictl.cluster.pod_network, tasks_from: dns.yml}
 
+    - name: Run the device plugins
+      ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: start.yml}
+
     - name: Finish the nodes
       ansible.builtin.import_role: {name: aictl.cluster.nodes}
+
+    - name: Prove the cards
+      ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: prove.yml}
+      vars: {device_plugins_burnin: "{{ aictl_request.burnin }}"}

@@ -21,6 +21,10 @@
       ansible.builtin.include_role: {name: aictl.cluster.load_balancer}
       when: aictl_balances
 
+    - name: Install the cards' drivers
+      ansible.builtin.import_role: {name: aictl.cluster.card_drivers}
+      when: aictl_cards | length > 0
+
     - name: Run containerd
       ansible.builtin.import_role: {name: aictl.cluster.containerd}
 
@@ -68,5 +72,11 @@
       ansible.builtin.include_role: {name: aictl.cluster.kubeadm, tasks_from: join.yml}
       when: preflight_cluster.joining | length > 0
 
+    - name: Run the device plugins
+      ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: start.yml}
+
     - name: Finish the nodes
       ansible.builtin.import_role: {name: aictl.cluster.nodes}
+
+    - name: Prove the cards
+      ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: prove.yml}

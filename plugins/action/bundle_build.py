@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from aictl.bundle.build import Platform, build_bundle, gather_updates
+from aictl.bundle.drivers import gather_drivers
 from aictl.site.load import load_site
 from aictl.site.model import Site
 from aictl.site.schema import PackageSource
@@ -49,6 +50,7 @@ class ActionModule(ControllerAction):
                 "site": {"type": "str", "required": True},
                 "platforms": {"type": "list", "elements": "dict", "required": True},
                 "installed": {"type": "str"},
+                "surveys": {"type": "str"},
             }
         )
         platforms = [
@@ -60,9 +62,13 @@ class ActionModule(ControllerAction):
         digest, manifest = build_bundle(site, platforms)
         hosts = variables["ansible_play_hosts"] if arguments["installed"] else []
         updates, blobs = _updates(site, platforms, {h: variables["hostvars"][h][arguments["installed"]] for h in hosts})
+        named = this_run().intent.targets or variables["ansible_play_hosts"]
+        surveys = {h: variables["hostvars"][h][arguments["surveys"]] for h in named if arguments["surveys"]}
+        drivers, installers = gather_drivers(site, platforms, surveys)
         return {
+            "drivers": drivers,
             "manifest": digest,
-            "blobs": sorted({*manifest["blobs"], *blobs}),
+            "blobs": sorted({*manifest["blobs"], *blobs, *installers}),
             "versions": manifest["versions"],
             "files": manifest["files"],
             "repositories": manifest["repositories"],

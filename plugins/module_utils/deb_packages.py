@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ansible_collections.aictl.cluster.plugins.module_utils import systemd
@@ -39,6 +39,14 @@ class Apt:
     def install(self, names: Sequence[str], index: str, source: Mirrors) -> None:
         self._carry_out(["install", *names], index, source)
 
+    def versions(self) -> dict[str, str]:
+        listing = run("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Version}\\n")
+        return dict(re.findall(r"(?m)^installed (\S+) (\S+)", listing))
+
+    def install_exactly(self, versions: Mapping[str, str | None], index: str, source: Mirrors, expendable: str) -> None:
+        names = [f"{name}={version}" if version else name for name, version in versions.items()]
+        self._carry_out(["install", "--allow-downgrades", *names], index, source, expendable)
+
     def update(self, index: str, source: Mirrors) -> None:
         self._carry_out(["upgrade", "--with-new-pkgs"], index, source)
 
@@ -51,7 +59,7 @@ class Apt:
             stanzas.append("".join(f"{field}: {value}\n" for field, value in entry.items() if field not in _BULK))
         return "\n".join(stanzas).encode(errors="replace").decode()
 
-    def _carry_out(self, action: Sequence[str], index: str, source: Mirrors) -> None:
+    def _carry_out(self, action: Sequence[str], index: str, source: Mirrors, expendable: str = "(?!)") -> None:
         if any(Path("/var/lib/dpkg/updates").iterdir()):  # dpkg lost power; apt refuses to go on until it has finished.
             systemd.run_uncut(UNIT, ["dpkg", "--configure", "--pending", "--force-confold"], UNATTENDED)
         (WORK / "lists" / "partial").mkdir(parents=True)
@@ -63,7 +71,8 @@ class Apt:
             planned = run(*install, "--simulate")
         except HostError as error:
             raise HostError(str(error), STALE_BUNDLE) from error
-        if lost := sorted(set(re.findall(r"(?m)^Remv ([^\s:]+)", planned)) - TIME_DAEMONS):
+        removed = set(re.findall(r"(?m)^Remv ([^\s:]+)", planned)) - TIME_DAEMONS
+        if lost := sorted(name for name in removed if not re.search(expendable, name)):
             raise HostError(f"apt would remove {', '.join(lost)}", "Settle that conflict on the host by hand.")
         needed = set(re.findall(r"(?m)^Inst ([^\s:]+)", planned))
         for entry in parse_index((WORK / "Packages").read_text(encoding="utf-8")):

@@ -51,10 +51,11 @@ def cordon(
     other_jobs: Sequence[dict[str, str]],
     wait: int,
     evict_jobs: bool,
+    spared: Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """Returns the nodes that are closed for this operation alone."""
     kubectl, ours = Kubectl(address), []
-    in_the_way = [*jobs.jobs_on(kubectl, nodes), *other_jobs]
+    in_the_way = [*jobs.jobs_on(kubectl, nodes, spared=spared), *other_jobs]
     for name, node in _nodes(kubectl).items():
         if name in nodes and (earlier := cordoned_for(node)) not in ("admin", *_LASTING):
             ours.append(name)
@@ -115,11 +116,22 @@ def _wanted_replicas(kubectl: Kubectl) -> dict[str, int]:
     return {item["metadata"]["uid"]: item["spec"].get("replicas", 1) for item in sets}
 
 
-def _move_pods(changes: Changes, kubectl: Kubectl, nodes: Sequence[str], deadline: float, evict_jobs: bool) -> None:
+def _move_pods(
+    changes: Changes,
+    kubectl: Kubectl,
+    nodes: Sequence[str],
+    deadline: float,
+    evict_jobs: bool,
+    spared: Sequence[str] | None,
+) -> None:
     known, pods = _nodes(kubectl), jobs.live_pods(kubectl)
     kinds = ("replica", "job") if evict_jobs else ("replica",)
     # Only those here now: a pod that is pinned to the node would come back for ever.
-    leaving = [pod for pod in pods if pod["spec"].get("nodeName") in nodes and jobs.kind_of(pod) in kinds]
+    leaving = [
+        pod
+        for pod in jobs.concerned(pods, spared)
+        if pod["spec"].get("nodeName") in nodes and jobs.kind_of(pod) in kinds
+    ]
     for node in nodes:
         if names := [_name(pod) for pod in leaving if pod["spec"]["nodeName"] == node]:
             changes.make(f"evict {', '.join(names)}", host=node)
@@ -154,15 +166,18 @@ def drain(
     wait: int,
     evict_jobs: bool,
     move_pods: bool,
+    spared: Sequence[str] | None = None,
 ) -> None:
     kubectl, deadline = Kubectl(address), time.monotonic() + wait
     try:
-        while not (evict_jobs or changes.check_mode) and (running := [*jobs.jobs_on(kubectl, nodes), *other_jobs]):
+        while not (evict_jobs or changes.check_mode) and (
+            running := [*jobs.jobs_on(kubectl, nodes, spared=spared), *other_jobs]
+        ):
             if other_jobs or time.monotonic() >= deadline:
                 raise Refusal(f"still running at the deadline: {jobs.in_words(running)}", jobs.EVICT_ADVICE)
             time.sleep(2)
         if move_pods:
-            _move_pods(changes, kubectl, nodes, max(deadline, time.monotonic() + _MOVE_S), evict_jobs)
+            _move_pods(changes, kubectl, nodes, max(deadline, time.monotonic() + _MOVE_S), evict_jobs, spared)
     except HostError:
         if cordoned:
             release(changes, address, cordoned, [])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils import endpoints, etcd, kubeadm, maintenance, survey
+from ansible_collections.aictl.cluster.plugins.module_utils.card_nodes import held_back
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl, is_ready
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, attempt
 
@@ -16,7 +17,16 @@ def _nodes(address: str) -> dict[str, Any] | None:
     except HostError:
         return None
     return {
-        node["metadata"]["name"]: {"ready": is_ready(node), "cordoned": node["spec"].get("unschedulable", False)}
+        node["metadata"]["name"]: {
+            "ready": is_ready(node),
+            "cordoned": node["spec"].get("unschedulable", False),
+            "offers": {
+                key: int(n)
+                for key, n in node["status"].get("allocatable", {}).items()
+                if "/" in key and n.isdigit() and int(n)
+            },
+            "held_back": held_back(node),
+        }
         for node in nodes
     }
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl
@@ -37,6 +37,17 @@ def live_pods(kubectl: Kubectl) -> list[Pod]:
         ) from error
 
 
+def concerned(pods: Sequence[Pod], spared: Collection[str] | None) -> list[Pod]:
+    """With `spared`, only the pods that ask for a card, less those with these uids."""
+
+    def has_card(pod: Pod) -> bool:
+        containers = [*pod["spec"].get("initContainers", []), *pod["spec"]["containers"]]
+        limits = [name for container in containers for name in container.get("resources", {}).get("limits", {})]
+        return any(name.startswith(("nvidia.com/", "huawei.com/")) for name in limits)
+
+    return [pod for pod in pods if spared is None or (pod["metadata"]["uid"] not in spared and has_card(pod))]
+
+
 def _owner(*objects: Mapping[str, Any]) -> str:
     marks = [item["metadata"].get(kind, {}) for item in objects for kind in ("annotations", "labels")]
     named = (mark[key] for key in _OWNER_KEYS for mark in marks if mark.get(key))
@@ -56,8 +67,10 @@ def jobs_among(pods: Sequence[Pod], nodes: Sequence[str], parents: Sequence[Pod]
     return [{"host": host, "name": name, "owner": owner} for (host, name), owner in sorted(found.items())]
 
 
-def jobs_on(kubectl: Kubectl, nodes: Sequence[str], since: str = "") -> list[dict[str, str]]:
-    pods = [pod for pod in live_pods(kubectl) if pod["metadata"]["creationTimestamp"] >= since]
+def jobs_on(
+    kubectl: Kubectl, nodes: Sequence[str], since: str = "", spared: Collection[str] | None = None
+) -> list[dict[str, str]]:
+    pods = [pod for pod in concerned(live_pods(kubectl), spared) if pod["metadata"]["creationTimestamp"] >= since]
     if not jobs_among(pods, nodes):
         return []
     return jobs_among(pods, nodes, retry(lambda: kubectl.items("jobs.batch", "--all-namespaces"), 30))

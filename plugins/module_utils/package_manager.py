@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -26,6 +26,12 @@ class PackageManager(Protocol):
 
     def install(self, names: Sequence[str], index: str, source: Mirrors) -> None:
         """From the bundle's repository alone, with WORK as an empty folder to use."""
+
+    def versions(self) -> dict[str, str]:
+        """Of every installed package."""
+
+    def install_exactly(self, versions: Mapping[str, str | None], index: str, source: Mirrors, expendable: str) -> None:
+        """Up or down to these versions. Packages whose names match `expendable` may make way."""
 
     def installed(self, unheld: Sequence[str]) -> str:
         """What the controller needs in order to work out this host's updates."""

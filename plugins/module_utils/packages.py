@@ -38,6 +38,11 @@ def _install(tool: PackageManager, names: Sequence[str], index: str, mirrors: Se
         raise HostError(f"the package manager reported success, but {', '.join(missing)} did not get installed")
 
 
+def install_missing(changes: Changes, names: Sequence[str], index: str, mirrors: Sequence[str], manager: str) -> None:
+    if (missing := MANAGERS[manager].missing(names)) and changes.make(f"install {' '.join(missing)}"):
+        _install(MANAGERS[manager], missing, index, mirrors)
+
+
 def converge(
     changes: Changes,
     names: Sequence[str],
@@ -49,8 +54,7 @@ def converge(
 ) -> None:
     tool = MANAGERS[manager]
     tool.limit_automatic_updates(changes, automatic_updates)
-    if (missing := tool.missing(names)) and changes.make(f"install {' '.join(missing)}"):
-        _install(tool, missing, index, mirrors)
+    install_missing(changes, names, index, mirrors, manager)
     if (loose := sorted(set(held) - set(tool.held())) if held else []) and changes.make(f"hold {' '.join(loose)}"):
         tool.set_held(loose, True)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -35,6 +35,15 @@ class Dnf:
     def install(self, names: Sequence[str], index: str, source: Mirrors) -> None:
         self._carry_out(["install", *names], index, source)
 
+    def versions(self) -> dict[str, str]:
+        listing = run("rpm", "--query", "--all", "--queryformat=%{NAME} %{VERSION}-%{RELEASE}\\n")
+        return dict(re.findall(r"(?m)^(\S+) (\S+)", listing))
+
+    def install_exactly(self, versions: Mapping[str, str | None], index: str, source: Mirrors, expendable: str) -> None:
+        """dnf cannot be told which packages may make way, so none does but those that the new ones obsolete."""
+        names = [f"{name}-{version}" if version else name for name, version in versions.items()]
+        self._carry_out(["install", *names], index, source)
+
     def update(self, index: str, source: Mirrors) -> None:
         self._carry_out(["upgrade"], index, source)
 
@@ -51,10 +60,13 @@ class Dnf:
         for path, digest in json.loads((WORK / "index.json").read_bytes())["files"].items():
             source.fetch(digest, WORK / "repository" / path)
         # The controller has no keys of this distribution, so the signatures are checked here.
-        keys = " ".join(path.as_uri() for path in sorted(KEYS.glob("RPM-GPG-KEY-*")) if not _is_for_testing(path))
+        found = [*sorted(KEYS.glob("RPM-GPG-KEY-*")), *sorted(WORK.glob("repository/*.asc"))]
+        keys = " ".join(path.as_uri() for path in found if not _is_for_testing(path))
         if not keys:
             raise HostError(f"{KEYS} has no key to check packages with", "Put the distribution's RPM-GPG-KEY there.")
-        repository = f"[aictl]\nname=aictl\nbaseurl=file://{WORK}/repository\ngpgcheck=1\ngpgkey={keys}\n"
+        repository = (
+            f"[aictl]\nname=aictl\nbaseurl=file://{WORK}/repository\nmodule_hotfixes=1\ngpgcheck=1\ngpgkey={keys}\n"
+        )
         write_atomically(WORK / "aictl.repo", repository)
         settings = [f"reposdir={WORK}", f"cachedir={WORK}/cache", "install_weak_deps=0", "best=0"]
         command = ["dnf", "--assumeyes", "--repo=aictl", *(f"--setopt={setting}" for setting in settings)]

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils import (
+    drivers,
     endpoints,
     etcd,
     kubeadm,
     maintenance,
     package_manager,
+    pci,
     record,
     system,
     systemd,
@@ -27,6 +29,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.files import read_te
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, attempt, run
 
 IDENTITY = Path("/etc/aictl/cluster.json")
+_SECURE_BOOT = Path("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c")
 
 
 def interfaces() -> dict[str, str]:
@@ -67,14 +70,14 @@ def _served_platforms() -> list[str]:
         return []
 
 
-def _cards() -> list[str]:
-    """The PCI id of each 3D controller and processing accelerator, and of NVIDIA's cards with a display."""
-    found = []
-    for device in Path("/sys/bus/pci/devices").glob("*"):
-        kind, vendor, model = (read_text(device / name).strip()[2:] for name in ("class", "vendor", "device"))
-        if kind.startswith(("0302", "12")) or (kind.startswith("0300") and vendor == "10de"):
-            found.append(f"{vendor}:{model}")
-    return sorted(found)
+def _cards() -> dict[str, Any]:
+    devices = pci.scan()
+    return {
+        "cards": sorted(device.pci_id for device in devices if device.is_card),
+        "nvswitches": sum(device.is_nvswitch for device in devices),
+        "drivers": drivers.versions(devices),
+        "secure_boot": _SECURE_BOOT.exists() and _SECURE_BOOT.read_bytes()[4:5] == b"\1",
+    }
 
 
 def _control_plane(address: str) -> dict[str, Any]:
@@ -109,7 +112,7 @@ def survey(changes: Changes, address: str, vip: str | None, vip_port: int, optio
         raise HostError("this host does not run systemd", "Install a supported operating system.")
     if not changes.check_mode:
         # A killed run may have left these at work. What they leave behind is the state that counts.
-        for unit in (package_manager.UNIT, kubeadm.UNIT):
+        for unit in (package_manager.UNIT, drivers.UNIT, kubeadm.UNIT):
             systemd.wait_until_idle(unit)
     membership, own = kubeadm.membership(), interfaces()
     identity = read_identity()
@@ -131,7 +134,7 @@ def survey(changes: Changes, address: str, vip: str | None, vip_port: int, optio
         "membership": membership,
         "ca": sha256_of(endpoints.PKI / "ca.crt") if membership == "member" else None,
         **_control_plane(address),
-        "cards": _cards(),
+        **_cards(),
         "upgrading": maintenance.unfinished_step(),
         "reboot_required": package_manager.reboot_is_required(),
         "containerd_version": versions.version_of("containerd") if membership == "member" else None,

@@ -21,7 +21,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.files import read_te
 from ansible_collections.aictl.cluster.plugins.module_utils.survey import IDENTITY
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, attempt, run
 
-_UNITS = ["aictl-upkeep.timer", "aictl-upkeep", "kubelet", "aictl-bundle", "aictl-pod-network"]
+_UNITS = ["aictl-upkeep.timer", "aictl-upkeep", "kubelet", "aictl-bundle", "aictl-pod-network", "aictl-cards"]
 _BALANCER = {"keepalived": "/etc/keepalived/keepalived.conf", "haproxy": "/etc/haproxy/haproxy.cfg"}
 _FOLDERS = [
     "/var/lib/etcd",
@@ -56,7 +56,7 @@ _FILES = {
         *(unit if "." in unit else f"{unit}.service" for unit in [*_UNITS, "containerd"]),
         "keepalived.service.d/aictl.conf",
     ],
-    "/etc": ["crictl.yaml", "aictl/pod-nat.nft", "aictl/pod-resolv.conf", "aictl/upkeep.json"],
+    "/etc": ["crictl.yaml", "aictl/pod-nat.nft", "aictl/pod-resolv.conf", "aictl/upkeep.json", "aictl/cards.json"],
     "/run/aictl": ["api-withdrawn"],
 }
 # What kubelet, containerd and the pod network mounted. Anything else is someone's own, and stays.

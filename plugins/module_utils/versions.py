@@ -6,6 +6,7 @@ import platform
 import re
 from typing import Any
 
+from ansible_collections.aictl.cluster.plugins.module_utils import drivers, pci
 from ansible_collections.aictl.cluster.plugins.module_utils.system import platform_of_host
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, attempt
 
@@ -31,4 +32,5 @@ def version_of(program: str) -> str | None:
 
 def report(changes: Changes) -> dict[str, Any]:
     versions = {name: version_of(name) for name in COMMANDS}
-    return {"versions": versions, "kernel": platform.release(), **platform_of_host()}
+    cards = {vendor: parts for vendor, parts in drivers.versions(pci.scan()).items() if any(parts.values())}
+    return {"versions": versions, "drivers": cards, "kernel": platform.release(), **platform_of_host()}

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Callable
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -70,6 +72,15 @@ def retry(probe: Callable[[], T], seconds: float, pause: float = 0.5) -> T:
         time.sleep(pause)
 
 
+def _in_words(steps: list[str]) -> str:
+    """Many writes to one folder are given as one."""
+    said = []
+    for folder, group in groupby(steps, lambda step: re.sub(r"^((?:re)?write /.*)/.*", r"\1/", step)):
+        same, (verb, _, path) = list(group), folder.partition(" ")
+        said += [f"{verb} {len(same)} files in {path}"] if len(same) > 4 and folder.endswith("/") else same
+    return ", ".join(said)
+
+
 class Changes:
     """Check mode and a real run take the same path: `if changes.make("..."): do it`."""
 
@@ -89,7 +100,7 @@ class Changes:
     def result(self) -> dict[str, Any]:
         return {
             "changed": bool(self.by_host),
-            "changes": [{"host": host, "what": ", ".join(steps)} for host, steps in self.by_host.items()],
+            "changes": [{"host": host, "what": _in_words(steps)} for host, steps in self.by_host.items()],
             "diff": self.diffs,
             "notes": self.warnings,
             "news": self.news,

@@ -12,6 +12,9 @@ options:
     type: list
     elements: dict
     required: true
+  surveys:
+    description: The host variable with the result of M(aictl.cluster.survey), to gather the cards' drivers too.
+    type: str
   installed:
     description: The host variable with the result of M(aictl.cluster.installed_packages), to gather OS updates too.
     type: str

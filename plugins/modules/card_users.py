@@ -7,10 +7,14 @@ options:
     description: For how many seconds to wait until there are none.
     type: int
     default: 0
+  minors:
+    description: The numbers of the device files that count. By default, all.
+    type: list
+    elements: int
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.card_users import report
 from ansible_collections.aictl.cluster.plugins.module_utils.module import run_module
 
 if __name__ == "__main__":
-    run_module(report, wait={"type": "int", "default": 0})
+    run_module(report, wait={"type": "int", "default": 0}, minors={"type": "list", "elements": "int"})

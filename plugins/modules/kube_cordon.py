@@ -29,6 +29,10 @@ options:
     description: Whether jobs are ended, and not waited for.
     type: bool
     default: false
+  spared:
+    description: If given, only pods that ask for a card count, less those with these uids.
+    type: list
+    elements: str
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.drain import cordon
@@ -42,5 +46,6 @@ if __name__ == "__main__":
         reason={"type": "str", "required": True},
         other_jobs={"type": "list", "elements": "dict", "default": []},
         wait={"type": "int", "required": True},
+        spared={"type": "list", "elements": "str"},
         evict_jobs={"type": "bool", "default": False},
     )

@@ -34,6 +34,10 @@ options:
     description: Whether to evict anything, or only to wait.
     type: bool
     default: true
+  spared:
+    description: If given, only pods that ask for a card count, less those with these uids.
+    type: list
+    elements: str
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.drain import drain
@@ -47,6 +51,7 @@ if __name__ == "__main__":
         cordoned={"type": "list", "elements": "str", "required": True},
         other_jobs={"type": "list", "elements": "dict", "default": []},
         wait={"type": "int", "required": True},
+        spared={"type": "list", "elements": "str"},
         evict_jobs={"type": "bool", "default": False},
         move_pods={"type": "bool", "default": True},
     )

@@ -47,7 +47,7 @@ def cluster(tmp_path_factory):
 
     @cache
     def boot():
-        stack.enter_context(site.booted("--example=single-p100")).apply()
+        stack.enter_context(site.booted("--example=single-p100", "--no-cards")).apply()
         return site
 
     with ExitStack() as stack:

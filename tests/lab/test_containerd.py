@@ -42,7 +42,9 @@ def containerd_2(_, store, folder):
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with LabSite(tmp_path_factory.mktemp("containerd") / "site").booted("--example=single-p100") as booted:
+    with LabSite(tmp_path_factory.mktemp("containerd") / "site").booted(
+        "--example=single-p100", "--no-cards"
+    ) as booted:
         yield booted
 
 

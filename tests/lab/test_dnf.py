@@ -48,7 +48,9 @@ def upstream(tmp_path_factory):
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, upstream):
     folder, url = upstream
-    with LabSite(tmp_path_factory.mktemp("dnf") / "site").booted("--example=single-p100", "--spare=1") as site:
+    with LabSite(tmp_path_factory.mktemp("dnf") / "site").booted(
+        "--example=single-p100", "--spare=1", "--no-cards"
+    ) as site:
         shell(site, EULER, f"mkdir -p /etc/NetworkManager/conf.d; {KEEP_ETH0}")
         install_debs(site, EULER, TOOLS)
         names = [

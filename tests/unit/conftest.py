@@ -12,6 +12,8 @@ from aictl.site.load import load_site
 def _own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("AICTL_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    # So that an upstream address that a test has not mirrored fails without leaving the machine.
+    monkeypatch.setenv("https_proxy", "http://127.0.0.1:9")
 
 
 @pytest.fixture

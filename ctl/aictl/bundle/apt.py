@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 
 from aictl.bundle.download import download
 from aictl.bundle.store import Store
+from aictl.bundle.vendor import NAME_PARTS, Vendor, fetch_key
 from aictl.errors import AictlError
 from aictl.site.schema import PackageSource
 from ansible_collections.aictl.cluster.plugins.module_utils.apt import parse_index
@@ -63,9 +64,26 @@ def _resolve(root: Path, *action: str) -> list[Package]:
     return [(url, entries[key]) for key, url in sorted(urls.items())]
 
 
+def _add_vendor(store: Store, root: Path, vendor: Vendor) -> None:
+    with (root / "etc/apt/sources.list").open("a") as listed:
+        for number, (url, key) in enumerate(vendor.repositories):
+            if key:
+                (root / f"{number}.asc").write_bytes(fetch_key(store, key))
+            trust = f"signed-by={quote(str(root))}/{number}.asc" if key else "trusted=yes"
+            listed.write(f"deb [{trust}] {store.upstream.file_url(url)} /\n")
+    names = " ".join(f"*{word}*" for word in NAME_PARTS)
+    pins = (f"Package: {names}\nPin: version {version}*\nPin-Priority: 1001\n" for version in vendor.versions)
+    (root / "etc/apt/preferences.d/vendor").write_text("\n".join(pins))
+
+
 @contextmanager
 def _private_root(
-    store: Store, system: str, architecture: str, sources: Sequence[PackageSource], keyring: Path
+    store: Store,
+    system: str,
+    architecture: str,
+    sources: Sequence[PackageSource],
+    keyring: Path,
+    vendor: Vendor | None = None,
 ) -> Iterator[Path]:
     if not shutil.which("apt-get"):
         raise AictlError(f"packages for {system} need apt-get on this machine. Install it.")
@@ -83,13 +101,16 @@ def _private_root(
             f'Acquire::{kind}::Proxy "{proxy}";\n' for kind in ("http", "https") if (proxy := store.upstream.proxy)
         ]
         (root / "apt.conf").write_text(_CONFIG.format(root=root, architecture=architecture) + "".join(proxies))
+        components = " ".join(["main", *(vendor.components if vendor else [])])
         (root / "etc/apt/sources.list").write_text(
             "".join(
                 f"deb [signed-by={quote(str(source.keyring or keyring))}] "
-                f"{store.upstream.file_url(source.url)} {source.suite} main\n"
+                f"{store.upstream.file_url(source.url)} {source.suite} {components}\n"
                 for source in sources
             )
         )
+        if vendor:
+            _add_vendor(store, root, vendor)
         _apt(root, "apt-get", "update")
         yield root
 
@@ -144,3 +165,18 @@ def add_repository(
     return store.part(
         ["apt", system, architecture, sorted(names), [source.model_dump() for source in sources if pinned]], make
     )
+
+
+def vendor_repository(
+    store: Store,
+    system: str,
+    architecture: str,
+    names: Sequence[str],
+    sources: Sequence[PackageSource],
+    keyring: Path,
+    vendor: Vendor,
+) -> dict[str, Any]:
+    """As `add_repository`, with the `versions` of all its packages."""
+    with _private_root(store, system, architecture, sources, keyring, vendor) as root:
+        packages = _resolve(root, "install", *names)
+    return _add_packages(store, packages) | {"versions": {entry["Package"]: entry["Version"] for _, entry in packages}}

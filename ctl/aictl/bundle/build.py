@@ -25,11 +25,11 @@ class Platform:
     package_sources: Sequence[PackageSource] = ()
 
 
-def _store(site: Site) -> Store:
+def store_of(site: Site) -> Store:
     return Store(upstream=Upstream(site.settings.bundle.mirrors, site.settings.bundle.proxy))
 
 
-def _sources(site: Site, platform: Platform) -> list[PackageSource]:
+def package_sources(site: Site, platform: Platform) -> list[PackageSource]:
     system = operating_systems()[platform.system]
     # Where the distribution's own are enabled, other vendors' repositories must not outbid them.
     own = [source for source in platform.package_sources if source.suite in system.repositories]
@@ -42,7 +42,7 @@ def _sources(site: Site, platform: Platform) -> list[PackageSource]:
 def _add_packages(store: Store, site: Site, platform: Platform) -> dict[str, Any]:
     system, pinned = operating_systems()[platform.system], platform.system in site.settings.bundle.package_sources
     names = sorted({name for group in system.packages.values() for name in group})
-    common = store, platform.system, platform.architecture, names, _sources(site, platform)
+    common = store, platform.system, platform.architecture, names, package_sources(site, platform)
     if system.manager == "dnf":
         return dnf.add_repository(*common, pinned)
     return apt.add_repository(*common, Path(system.keyring), pinned)
@@ -51,13 +51,13 @@ def _add_packages(store: Store, site: Site, platform: Platform) -> dict[str, Any
 def gather_updates(site: Site, platform: Platform, installed: Mapping[str, str]) -> dict[str, Any]:
     """The `index` and `blobs` of the OS updates for these hosts, and the names that are `pending` on each."""
     system = operating_systems()[platform.system]
-    common = _store(site), platform.system, platform.architecture, installed, _sources(site, platform)
+    common = store_of(site), platform.system, platform.architecture, installed, package_sources(site, platform)
     return dnf.add_updates(*common) if system.manager == "dnf" else apt.add_updates(*common, Path(system.keyring))
 
 
 def build_bundle(site: Site, platforms: Sequence[Platform]) -> tuple[str, dict[str, Any]]:
     """Returns the manifest and its digest. The manifest and all that it lists are in the controller's store."""
-    store = _store(site)
+    store = store_of(site)
     kubernetes = site.settings.kubernetes
     downloads = site.downloads
     architectures = sorted({platform.architecture for platform in platforms})
@@ -75,6 +75,10 @@ def build_bundle(site: Site, platforms: Sequence[Platform]) -> tuple[str, dict[s
         images = {
             f"{image.name}:{image.tag}": pool.submit(add_image, store, image, architectures, catalog_folder)
             for image in site.catalog.images_for(kubernetes.version, kubernetes.network).values()
+        }
+        images |= {
+            f"{image.name}:{image.tag}": pool.submit(add_image, store, image, architectures, catalog_folder, True)
+            for image in site.card_images.values()
         }
     parts = [job.result() for job in (*repositories.values(), *artifacts.values(), *images.values())]
     manifest = {

@@ -1,5 +1,6 @@
 """Resolves RPM packages with the real dnf, in a private root, for any release and architecture."""
 
+import json
 import os
 import re
 import shutil
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from aictl.bundle.store import Store, canonical_json
+from aictl.bundle.vendor import Vendor, fetch_key
 from aictl.errors import AictlError
 from aictl.site.catalog import MACHINES
 from aictl.site.schema import PackageSource
@@ -119,3 +121,27 @@ def add_repository(
     return store.part(
         ["dnf", system, architecture, sorted(names), [source.model_dump() for source in sources if pinned]], make
     )
+
+
+def vendor_repository(
+    store: Store, system: str, architecture: str, names: Sequence[str], sources: Sequence[PackageSource], vendor: Vendor
+) -> dict[str, Any]:
+    """As `add_repository`, with the `versions` of all its packages, and the vendor's keys."""
+    own = [PackageSource(url=url, suite="vendor") for url, _ in vendor.repositories]
+    with _private_dnf(store, system, architecture, [*sources, *own]) as (dnf, repository):
+        for number, (_, key) in enumerate(vendor.repositories):
+            if key:
+                (repository / f"vendor{number}.asc").write_bytes(fetch_key(store, key))
+        dnf = [*dnf, *(f"--setopt=source{len(sources) + number}.module_hotfixes=1" for number in range(len(own)))]
+        offered = re.findall(
+            r"(?m)^(\S+) (\S+)$", _run(*dnf, "repoquery", "--quiet", "--queryformat=%{name} %{version}\\n")
+        )
+        coupled = {name for name, version in offered if vendor.couples(name, version)}
+        others = sorted(
+            {f"{name}-{version}" for name, version in offered if name in coupled and version not in vendor.versions}
+        )
+        made = _add_packages(
+            store, [*dnf, *(f"--exclude={other}" for other in others)], repository, architecture, names
+        )
+    files = json.loads(store.path(made["index"]).read_bytes())["files"]
+    return made | {"versions": dict(re.findall(r"(?m)^(.+)-([^-]+-[^-]+)\.\w+\.rpm$", "\n".join(files)))}

@@ -105,7 +105,9 @@ def _platform_manifests(store: Store, source: Source) -> list[dict[str, Any]]:
     ]
 
 
-def add_image(store: Store, image: Image, architectures: Sequence[str], base: Path) -> dict[str, Any]:
+def add_image(
+    store: Store, image: Image, architectures: Sequence[str], base: Path, any_will_do: bool = False
+) -> dict[str, Any]:
     """Stores the image as an index of just these architectures. `base` is the catalog's folder."""
     source: Source = Layout(store, base / image.layout) if image.layout else Registry(store, image)
 
@@ -115,7 +117,8 @@ def add_image(store: Store, image: Image, architectures: Sequence[str], base: Pa
             for offered in reversed(_platform_manifests(store, source))
         }
         chosen, blobs = [], []
-        for architecture in architectures:
+        built = [architecture for architecture in architectures if ("linux", architecture) in by_platform]
+        for architecture in built if built and any_will_do else architectures:
             if not (descriptor := by_platform.get(("linux", architecture))):
                 raise AictlError(f"{image.name}:{image.tag} has no {architecture} build. Choose one that has.")
             manifest = json.loads(source.fetch("manifests", _hex(descriptor)).read_bytes())

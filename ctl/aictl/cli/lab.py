@@ -26,6 +26,10 @@ def up(
     folder: Annotated[Path | None, typer.Argument(metavar="SITE", help="The site's folder.")] = None,
     example: Annotated[str | None, typer.Option(help="The example to start from, if SITE has no cluster.yml.")] = None,
     spare: Annotated[int, typer.Option(min=0, help="Bare hosts to boot beside the site's own.")] = 0,
+    spare_profile: Annotated[
+        list[str] | None, typer.Option(metavar="PROFILE", help="The hardware of each spare in turn. Repeatable.")
+    ] = None,
+    cards: Annotated[bool, typer.Option(help="Simulate the profiles' hardware, with its drivers.")] = True,
     kubernetes: Annotated[str | None, typer.Option(metavar="VERSION", help="Set the site's version.")] = None,
     vm: Annotated[bool, typer.Option("--vm", help="Virtual machines, with kernels of their own.")] = False,
     arm: Annotated[list[str] | None, typer.Option(metavar="HOST", help="Emulate it as arm64. Repeatable.")] = None,
@@ -44,6 +48,7 @@ def up(
         lifecycle.require_version(kubernetes := kubernetes.removeprefix("v"))
     settings.require_no_foreign_files(folder)
     arm, exists = arm or [], (folder / "cluster.yml").exists()
+    spare = max(spare, len(spare_profile or []))
     if dry_run:
         site = load_site(folder if exists else example_folder(example or "campus"))
         lifecycle.require_arm_hosts(site, arm, lifecycle.existing_lab(folder))
@@ -61,7 +66,7 @@ def up(
     settings.forget_missing_catalog(folder)
     if kubernetes:
         set_kubernetes_version(folder / "cluster.yml", kubernetes)
-    lab = lifecycle.up(load_site(folder), spare, vm, arm, say)
+    lab = lifecycle.up(load_site(folder), spare, vm, arm, say, cards, spare_profile or [])
     if as_json:
         spares = {spare["name"] for spare in lab.spares}
         hosts = [{"name": name, "address": address} for name, address in lab.addresses.items() if name not in spares]

@@ -8,7 +8,22 @@ from typing import Annotated
 import typer
 
 import aictl
-from aictl.cli import access, backup, certs, cluster, converge, lab, node, profile, reports, site, upgrade, versions
+from aictl.cli import (
+    access,
+    backup,
+    cards,
+    certs,
+    cluster,
+    converge,
+    hardware,
+    lab,
+    node,
+    profile,
+    reports,
+    site,
+    upgrade,
+    versions,
+)
 from aictl.cli.common import print_json, say
 from aictl.errors import AictlError, BadInput, Finding, InvalidFiles
 
@@ -21,8 +36,11 @@ app = typer.Typer(
 for group in (site, converge, reports, versions, access):
     app.add_typer(group.app)
 app.add_typer(cluster.reset_app)
-for group in (node, upgrade, backup, certs, cluster):
+for group in (node, upgrade, backup, certs, cluster, hardware):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
+app.add_typer(cards.mig_app, name="mig")
+app.add_typer(cards.gpu_app, name="gpu")
+app.add_typer(cards.burnin_app)
 app.add_typer(site.site_app, name="site")
 app.add_typer(profile.app, name="profile")
 app.add_typer(versions.catalog_app, name="catalog")

@@ -39,6 +39,7 @@ def add(
         list[str] | None, typer.Option(help="compute by default, or control, login, storage. Repeatable.")
     ] = None,
     bmc: Annotated[list[str] | None, typer.Option(metavar="IP", help="One for each name.")] = None,
+    burnin: Annotated[bool, typer.Option(help="Whether its cards must pass an all-reduce first.")] = True,
     break_lock: BreakOption = False,
     yes: YesOption = False,
     dry_run: DryRunOption = False,
@@ -54,7 +55,7 @@ def add(
     entries = zip(names, _one_each("--address", address, names), _one_each("--bmc", bmc, names), strict=True)
     roles = ",".join(role or [])
     hosts = {name: {"profile": profile, "address": ip, "bmc": board, "roles": roles} for name, ip, board in entries}
-    request = make_request(site, new_hosts=hosts, break_lock=break_lock)
+    request = make_request(site, new_hosts=hosts, burnin=burnin, break_lock=break_lock)
     confirm(f"Add {', '.join(names)} to {site.settings.name}?", yes or dry_run)
     operate(site, f"node add {' '.join(names)}", "node_add.yml", request, dry_run, as_json)
 

@@ -14,6 +14,15 @@ app = typer.Typer()
 _HEALTH = {True: "ok", False: "DOWN", None: "-"}
 
 
+def _cards(cards: dict[str, Any] | None) -> str:
+    if not cards:
+        return ""
+    offered = ", ".join(f"{count} {resource}" for resource, count in (cards["allocatable"] or {}).items())
+    state = "" if cards["allocatable"] is None else f": {offered or 'none'} allocatable"
+    short = ", NOT as in the site" if state and cards["expected"] not in (None, cards["allocatable"]) else ""
+    return f"{cards['count']} x {cards['model']}{' (simulated)' * cards['simulated']}{state}{short}"
+
+
 def _subsystems(site: "Site", status: dict[str, Any]) -> dict[str, list[list[str]]]:
     def servers(*roles: str) -> list[dict[str, Any]]:
         return [host for host in status["hosts"] if set(roles) & set(host["roles"])]
@@ -34,7 +43,7 @@ def _subsystems(site: "Site", status: dict[str, Any]) -> dict[str, list[list[str
     kubernetes, holders = site.settings.kubernetes, ", ".join(status["vip_holders"])
     vip = [["VIP", status["endpoint"], "held" if holders else "not held", holders and f"by {holders}", ""]]
     return {
-        "Compute": [node(host) for host in servers("compute")],
+        "Compute": [[*node(host)[:-1], _cards(host["accelerators"]), host["detail"]] for host in servers("compute")],
         "Network": [
             *(vip if kubernetes.vip else []),
             ["pods", str(kubernetes.pod_cidr), "", kubernetes.network, ""],

@@ -24,11 +24,18 @@ if TYPE_CHECKING:
     from aictl.site.model import Site
     from aictl.site.request import Request
 
-app = typer.Typer(help="Upgrade Kubernetes, containerd, add-ons and OS packages, host by host.", no_args_is_help=True)
-_Kubernetes = Annotated[str | None, typer.Option(metavar="VERSION", help="By default, the site's.")]
-_Containerd = Annotated[str | None, typer.Option(metavar="VERSION", help="By default, the site's.")]
+app = typer.Typer(help="Upgrade Kubernetes, containerd, add-ons, card drivers and OS packages.", no_args_is_help=True)
+_Version = Annotated[str | None, typer.Option(metavar="VERSION", help="By default, the site's.")]
 _Os = Annotated[bool, typer.Option("--os", help="Also update OS packages, and reboot where they need it.")]
 _Batch = Annotated[int | None, typer.Option(min=1, help="Workers at a time, after the canary. By default, a fifth.")]
+_VERSIONS = {
+    "kubernetes": "kubernetes_version",
+    "containerd": "containerd_version",
+    "nvidia_driver": "nvidia_driver",
+    "ascend_driver": "ascend_driver",
+    "ascend_firmware": "ascend_firmware",
+    "cann": "ascend_cann",
+}
 
 
 def _stops(site: "Site", request: "Request") -> list["Request"]:
@@ -36,8 +43,8 @@ def _stops(site: "Site", request: "Request") -> list["Request"]:
     from aictl.cluster.upgrades import route
 
     *between, _ = route(site, request.kubernetes_version or site.settings.kubernetes.version)
-    only_kubernetes = {"containerd_version": None, "os_packages": False}
-    return [*(request.model_copy(update={"kubernetes_version": stop} | only_kubernetes) for stop in between), request]
+    only_kubernetes = dict.fromkeys(_VERSIONS.values()) | {"os_packages": False}
+    return [*(request.model_copy(update=only_kubernetes | {"kubernetes_version": stop}) for stop in between), request]
 
 
 def _describe(planned: dict[str, Any]) -> list[str]:
@@ -70,8 +77,12 @@ def _plan(site: "Site", stops: list["Request"], as_json: bool) -> list[str]:
 @app.command()
 def plan(
     context: typer.Context,
-    kubernetes: _Kubernetes = None,
-    containerd: _Containerd = None,
+    kubernetes: _Version = None,
+    containerd: _Version = None,
+    nvidia_driver: _Version = None,
+    ascend_driver: _Version = None,
+    ascend_firmware: _Version = None,
+    cann: _Version = None,
     os_packages: _Os = False,
     batch: _Batch = None,
     as_json: JsonOption = False,
@@ -80,7 +91,7 @@ def plan(
 
     Example: aictl upgrade plan --kubernetes 1.34.3
     """
-    site, versions = open_site(context), {"kubernetes_version": kubernetes, "containerd_version": containerd}
+    site, versions = open_site(context), {field: context.params[option] for option, field in _VERSIONS.items()}
     for line in _plan(
         site, _stops(site, make_request(site, os_packages=os_packages, batch=batch, **versions)), as_json
     ):
@@ -90,8 +101,12 @@ def plan(
 @app.command()
 def apply(
     context: typer.Context,
-    kubernetes: _Kubernetes = None,
-    containerd: _Containerd = None,
+    kubernetes: _Version = None,
+    containerd: _Version = None,
+    nvidia_driver: _Version = None,
+    ascend_driver: _Version = None,
+    ascend_firmware: _Version = None,
+    cann: _Version = None,
     os_packages: _Os = False,
     batch: _Batch = None,
     wait: WaitOption = WAIT,
@@ -106,7 +121,7 @@ def apply(
 
     Example: aictl upgrade apply --kubernetes 1.34.3
     """
-    site, versions = open_site(context), {"kubernetes_version": kubernetes, "containerd_version": containerd}
+    site, versions = open_site(context), {field: context.params[option] for option, field in _VERSIONS.items()}
     pace = {"batch": batch, "wait": wait, "evict_jobs": evict_jobs, "health_timeout": health_timeout}
     stops = _stops(site, make_request(site, os_packages=os_packages, break_lock=break_lock, **versions, **pace))
     if dry_run:

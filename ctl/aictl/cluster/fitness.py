@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from aictl.site import drivers
 from aictl.site.model import Site
 from aictl.site.systems import operating_systems
 
@@ -36,6 +37,20 @@ def doubts(site: Site, survey: dict[str, Any]) -> Iterator[str]:
         yield f"its kernel, {survey['kernel']}, is older than the 5.10 that Calico asks for"
 
 
+def _card_shortfalls(site: Site, name: str, survey: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    try:
+        wanted = drivers.wanted_versions(site, name, survey)
+    except drivers.NoDriver as error:
+        yield error.cause, error.advice
+        return
+    if wanted and survey["secure_boot"] and not site.settings.accelerators.allow_secure_boot:  # noqa: SIM102
+        if (survey["drivers"][site.cards[name].ordered.vendor]["driver"] or "").lower() != wanted["driver"].lower():
+            yield (
+                "Secure Boot is on, so its kernel would refuse a driver that is built on the host",
+                "Switch it off. Or enrol DKMS's key at the console, and set accelerators.allow_secure_boot.",
+            )
+
+
 def shortfalls(site: Site, name: str, survey: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Each cause, and what to do about it."""
     host, kubernetes = site.servers[name], site.settings.kubernetes
@@ -46,6 +61,8 @@ def shortfalls(site: Site, name: str, survey: dict[str, Any]) -> Iterator[tuple[
         )
     if survey["architecture"] not in ("amd64", "arm64"):
         yield f"its processor, {survey['architecture']}, is not supported", "Use an x86-64 or 64-bit Arm host."
+    elif survey["system"] in operating_systems():
+        yield from _card_shortfalls(site, name, survey)
     if survey["page_size"] > PAGE_SIZE and not site.settings.preflight.allow_large_pages:
         yield (
             f"its kernel has {survey['page_size'] // 1024} KiB pages, on which many arm64 images crash",

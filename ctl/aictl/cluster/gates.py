@@ -6,6 +6,7 @@ from pathlib import Path
 from aictl.cluster import course, generation, identity, preflight, upgrades
 from aictl.cluster.preflight import Problem
 from aictl.cluster.situation import FOUNDING, RESTORING, Situation
+from aictl.site import card_edits
 from aictl.site.request import PREFIX
 from ansible_collections.aictl.cluster.plugins.module_utils import etcd
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Refusal
@@ -23,6 +24,8 @@ _ONLY_FOR = {
     "backup_file": ["backup"],
     "backup_name": ["backup"],
     "os_packages": ["upgrade"],
+    **{version: ["upgrade"] for version in card_edits.VERSIONS},
+    "card_changes": ["cards"],
 }
 _NEEDS = {
     "add": ["new_hosts", "replace_hosts"],
@@ -31,6 +34,8 @@ _NEEDS = {
     "drain": ["hosts"],
     "resume": ["hosts"],
     "reboot": ["hosts"],
+    "cards": ["card_changes"],
+    "burnin": ["hosts"],
     "backup": ["backup_file"],
     "restore": ["restore_file"],
 }
@@ -126,6 +131,12 @@ def _targets_are_members(s: Situation) -> Iterator[Problem]:
             yield Problem(name, "it has not joined the cluster", "Run `aictl apply`.")
 
 
+def _targets_have_cards(s: Situation) -> Iterator[Problem]:
+    for name in s.intent.targets:
+        if name not in s.site.cards:
+            yield _bad(f"{name} has no cards that aictl sets up", "Leave it out.")
+
+
 def _quorum(name: str, check: Callable[[], None]) -> Iterator[Problem]:
     try:
         check()
@@ -197,6 +208,8 @@ _GATES: dict[str, list[Gate]] = {
     "resume": [_working],
     "reboot": [_working, _targets_are_members, _quorum_during_pause],
     "upgrade": [_working, _intact, _whole_control_plane, upgrades.version_rules, _fit],
+    "cards": [_working, _targets_are_members],
+    "burnin": [_working, _targets_are_members, _targets_have_cards],
     "backup": [_backup_source],
     "restore": [_own_backup, _no_member_left_running, _fit],
     "recover": [_quorum_is_lost, _fit],

@@ -5,10 +5,12 @@ import statistics
 import uuid
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from aictl.cluster import identity
 from aictl.cluster.fitness import shortfalls
+from aictl.site import drivers
 from aictl.site.model import Site
 
 Surveys = Mapping[str, dict[str, Any]]
@@ -72,6 +74,14 @@ def _other_versions(site: Site, name: str, survey: dict[str, Any]) -> Iterator[P
         if found not in (None, wanted[what]):
             cause = f"it runs {what} {found}, and the site says {wanted[what]}"
             yield Problem(name, cause, "Run `aictl upgrade apply`, or put the old version back.")
+    yield from _other_drivers(site, name, survey)
+
+
+def _other_drivers(site: Site, name: str, survey: dict[str, Any]) -> Iterator[Problem]:
+    with suppress(drivers.NoDriver):  # That is named with the host's other shortfalls.
+        if survey["membership"] == "member" and (moves := drivers.moves(site, name, survey)):
+            cause = f"the site would take its cards' {', '.join(moves)}"
+            yield Problem(name, cause, "Run `aictl upgrade apply`, or pin the old version under `accelerators`.")
 
 
 def unfitness(site: Site, name: str, survey: dict[str, Any]) -> list[Problem]:

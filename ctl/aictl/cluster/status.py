@@ -6,9 +6,26 @@ from aictl.cluster.identity import remembered_id
 from aictl.engine.events import Outcome
 from aictl.engine.runner import ask_hosts
 from aictl.site.model import Site
+from ansible_collections.aictl.cluster.plugins.module_utils import card_nodes
+
+_HELD_BACK = {
+    card_nodes.UNPROVED: "it takes no jobs until its cards are proved",
+    card_nodes.FAILED: "it takes no jobs, as it failed its burn-in",
+}
 
 
-def _state(report: dict[str, Any], node: dict[str, bool] | None, api_answers: bool) -> tuple[str, str]:
+def _accelerators(site: Site, name: str, node: dict[str, Any] | None) -> dict[str, Any] | None:
+    """`allocatable` is what Kubernetes hands out; the rest is the profile's."""
+    if not (ordered := site.profile_of(name).accelerators):
+        return None
+    return ordered.model_dump(include={"vendor", "model", "count"}) | {
+        "allocatable": node and node.get("offers"),
+        "expected": site.cards[name].resources if name in site.cards else None,
+        "simulated": site.settings.accelerators.simulated,
+    }
+
+
+def _state(report: dict[str, Any], node: dict[str, Any] | None, api_answers: bool) -> tuple[str, str]:
     stopped = f"stopped: {', '.join(report['stopped'])}" if report["stopped"] else ""
     if report["membership"] != "member":
         return "not-ready", "not installed" if report["membership"] == "none" else "installed in part"
@@ -20,7 +37,9 @@ def _state(report: dict[str, Any], node: dict[str, bool] | None, api_answers: bo
     if not node or not node["ready"]:
         return "not-ready", stopped or ("its Node is not Ready" if node else "it has no Node")
     unfinished = "its upgrade has not finished" if report.get("upgrading") else ""
-    return "cordoned" if node["cordoned"] else "ready", stopped or unfinished
+    return "cordoned" if node["cordoned"] else "ready", stopped or unfinished or _HELD_BACK.get(
+        str(node.get("held_back")), ""
+    )
 
 
 def summarize(site: Site, outcome: Outcome) -> dict[str, Any]:
@@ -50,6 +69,7 @@ def summarize(site: Site, outcome: Outcome) -> dict[str, Any]:
                 "profile": host.profile,
                 "roles": sorted(host.roles),
                 "detail": detail,
+                "accelerators": _accelerators(site, name, (nodes or {}).get(name)),
             }
             | ({"api": report.get("api"), "etcd": report.get("etcd")} if "control" in host.roles else {})
         )

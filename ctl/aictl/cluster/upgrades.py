@@ -6,6 +6,7 @@ from typing import Any
 from aictl.cluster.preflight import Problem
 from aictl.cluster.situation import Situation
 from aictl.errors import Refused
+from aictl.site import drivers
 from aictl.site.model import Site
 
 MAX_KUBELET_LAG = 3
@@ -17,6 +18,7 @@ RULES = [
 ROLLBACK = {
     "kubernetes": "only by `aictl upgrade rollback`, which restores the backup and loses all changes since",
     "containerd": "by `aictl upgrade apply --containerd` with the old version",
+    "card_drivers": "by `aictl upgrade apply` with the old version; of Ascend's, only where Huawei allows it",
     "os_packages": "not at all",
 }
 
@@ -60,7 +62,7 @@ def version_rules(s: Situation) -> Iterator[Problem]:
             yield Problem(name, f"its kubelet, {version}, would be too far behind {target}", "Upgrade it first.")
 
 
-def _node_work(site: Site, survey: Mapping[str, Any], updates: Sequence[str] | None) -> list[str]:
+def _node_work(site: Site, host: str, survey: Mapping[str, Any], updates: Sequence[str] | None) -> list[str]:
     """`updates` is None if OS packages were not asked for."""
     wanted = {"kubelet": f"v{site.settings.kubernetes.version}", "containerd": site.downloads["containerd"].version}
     work = [
@@ -68,6 +70,7 @@ def _node_work(site: Site, survey: Mapping[str, Any], updates: Sequence[str] | N
         for name, version in wanted.items()
         if survey[f"{name}_version"] != version
     ]
+    work += drivers.moves(site, host, survey)
     work += [f"{len(updates)} OS package{'s' * (len(updates) > 1)}"] if updates else []
     work += ["reboot"] if updates is not None and survey["reboot_required"] else []
     return work or (["finish the interrupted upgrade"] if survey["upgrading"] == "node" else [])
@@ -95,7 +98,10 @@ def plan(
         if name in control
         and (surveys[name]["control_plane_version"] != target or "control-plane" in (surveys[name]["upgrading"] or ""))
     ]
-    work = {name: _node_work(site, surveys[name], None if updates is None else updates.get(name, [])) for name in order}
+    work = {
+        name: _node_work(site, name, surveys[name], None if updates is None else updates.get(name, []))
+        for name in order
+    }
     nodes = [name for name in order if work[name]]
     alone = [name for name in nodes if name in control or surveys[name]["upgrading"]]
     batches = _batches(nodes, alone, batch or max(1, (len(surveys) - len(control)) // 5))

@@ -24,7 +24,7 @@ def pinned(site: Site, today: date) -> list[dict[str, Any]]:
 
 def report(site: Site, outcome: Outcome | None, today: date) -> dict[str, Any]:
     kubernetes, pins = site.settings.kubernetes, pinned(site, today)
-    images = site.catalog.images_for(kubernetes.version, kubernetes.network).values()
+    images = site.catalog.images_for(kubernetes.version, kubernetes.network) | site.card_images
     hosts = []
     for name in site.servers if outcome else ():
         found = outcome.results.get(name, {}) if outcome else {}
@@ -34,6 +34,6 @@ def report(site: Site, outcome: Outcome | None, today: date) -> dict[str, Any]:
         ]
         hosts.append(
             {"name": name, "versions": runs, "differs": differs or []}
-            | {key: found.get(key) for key in ("system", "architecture", "kernel")}
+            | {key: found.get(key) for key in ("system", "architecture", "kernel", "drivers")}
         )
-    return {"pinned": pins, "images": [f"{image.name}:{image.tag}" for image in images], "hosts": hosts}
+    return {"pinned": pins, "images": [f"{image.name}:{image.tag}" for image in images.values()], "hosts": hosts}

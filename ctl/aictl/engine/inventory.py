@@ -33,13 +33,14 @@ def operation_groups(intent: Intent) -> dict[str, list[str]]:
     return {
         LEAVING: list(intent.leaving),
         "aictl_involved": [*sorted(set(site.servers if intent.changes_control else near)), *intent.leaving],
+        "aictl_asked": intent.request.hosts or list(site.servers),
         NOBODY: [],
     }
 
 
 def site_variables(site: Site) -> dict[str, Any]:
     settings, (address, port) = site.settings, site.endpoint
-    images = site.catalog.images_for(settings.kubernetes.version, settings.kubernetes.network)
+    images = site.catalog.images_for(settings.kubernetes.version, settings.kubernetes.network) | site.card_images
     return {
         "aictl_site_file": str(site.file),
         "aictl_site": settings.model_dump(mode="json", exclude={"hosts"}),
@@ -52,6 +53,15 @@ def site_variables(site: Site) -> dict[str, Any]:
         },
         "aictl_versions": {component: entry.version for component, entry in site.downloads.items()},
         "aictl_images": {component: {"name": image.name, "tag": image.tag} for component, image in images.items()},
+        "aictl_plugins": {
+            cards.plugin: {"vendor": cards.ordered.vendor, "tasks": cards.tasks_per_card}
+            for cards in site.cards.values()
+        },
+        "aictl_hami_nodes": [
+            {"name": name, "operatingmode": "hami-core", "devicesplitcount": cards.tasks_per_card}
+            for name, cards in site.cards.items()
+            if cards.plugin == "hami"
+        ],
         "aictl_systems": {name: system.model_dump() for name, system in operating_systems().items()},
     }
 
@@ -77,6 +87,13 @@ def connection_variables(site: Site) -> dict[str, Any]:
     }
 
 
+def _card_variables(site: Site, name: str) -> dict[str, Any]:
+    if not (cards := site.cards.get(name)):
+        return {}
+    image = site.card_images.get(f"{cards.ordered.vendor}-burnin")
+    return cards.as_variables() | {"burnin_image": image and f"{image.name}:{image.tag}"}
+
+
 def host_variables(site: Site, name: str) -> dict[str, Any]:
     host = site.servers[name]
     controls = [str(control.address) for control in site.with_role("control").values()]
@@ -90,6 +107,7 @@ def host_variables(site: Site, name: str) -> dict[str, Any]:
         "aictl_roles": sorted(host.roles),
         "aictl_balances": "control" in host.roles and site.settings.kubernetes.vip is not None,
         "aictl_profile": site.profile_of(name).model_dump(mode="json"),
+        "aictl_cards": _card_variables(site, name),
         "aictl_registries": servers,
         "aictl_mirrors": [f"{server}/files/" for server in servers],
     }

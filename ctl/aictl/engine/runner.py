@@ -146,9 +146,9 @@ def run_playbook(
     return outcome
 
 
-def ask_hosts(site: Site, playbook: str) -> Outcome:
+def ask_hosts(site: Site, playbook: str, request: Request | None = None) -> Outcome:
     """Runs a playbook that only reads, with no progress and no record."""
-    outcome = run_playbook(site, playbook)
+    outcome = run_playbook(site, playbook, request=request)
     if stopped := [failure.cause for failure in outcome.failures if not failure.host]:
         raise AictlError(stopped[0])
     return outcome

@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import IPv4Address
 from itertools import count, islice
@@ -14,7 +14,9 @@ from aictl.files import locked, write_atomically
 from aictl.lab import machine, network, settings
 from aictl.lab.arm_tree import arm_tree
 from aictl.lab.base_tree import base_tree
+from aictl.lab.card_releases import catalog_with_cards
 from aictl.lab.container import Container
+from aictl.lab.fitting import fit
 from aictl.lab.host import Host
 from aictl.lab.releases import SOURCES, lab_catalog
 from aictl.lab.state import Lab, labs_folder
@@ -49,6 +51,12 @@ def require_arm_hosts(site: Site, names: Collection[str], existing: Lab | None =
             raise BadInput(f"--arm: {name} is an x86-64 host in this lab. Run `aictl lab down` first.")
 
 
+def require_profiles(site: Site, names: Collection[str]) -> None:
+    servers = [name for name, profile in site.profiles.items() if profile.kind == "server"]
+    for name in set(names) - set(servers):
+        raise BadInput(f"--spare-profile: {unknown('profile', name, servers)}")
+
+
 def _free_addresses(site: Site, lab: Lab | None, wanted: int) -> list[str]:
     service = site.settings.networks.service
     taken = {service.gateway, site.settings.kubernetes.vip}
@@ -63,7 +71,9 @@ def _free_addresses(site: Site, lab: Lab | None, wanted: int) -> list[str]:
     return [str(address) for address in found]
 
 
-def _lay_out(site: Site, lab: Lab | None, base: Path, spares: int, virtual: bool, arm: Collection[str]) -> Lab:
+def _lay_out(
+    site: Site, lab: Lab | None, base: Path, spares: int, virtual: bool, arm: Collection[str], profiles: Sequence[str]
+) -> Lab:
     service = site.settings.networks.service
     if lab is None:
         gateway = f"{service.gateway or _free_addresses(site, None, 1)[0]}/{service.cidr.prefixlen}"
@@ -82,7 +92,8 @@ def _lay_out(site: Site, lab: Lab | None, base: Path, spares: int, virtual: bool
     for address in _free_addresses(site, lab, max(0, spares - len(lab.spares))):
         name = next(names)
         lab.addresses[name] = address
-        lab.spares.append({"name": name, "address": address, "profile": SPARE_PROFILE})
+        profile = profiles[len(lab.spares)] if len(lab.spares) < len(profiles) else SPARE_PROFILE
+        lab.spares.append({"name": name, "address": address, "profile": profile})
     return lab
 
 
@@ -101,7 +112,15 @@ def existing_lab(site_folder: Path) -> Lab | None:
     return Lab.read(lab_id) if lab_id and os.geteuid() == 0 else None
 
 
-def up(site: Site, spares: int, virtual: bool, arm: Collection[str], say: Callable[[str], None]) -> Lab:
+def up(
+    site: Site,
+    spares: int,
+    virtual: bool,
+    arm: Collection[str],
+    say: Callable[[str], None],
+    cards: bool = True,
+    spare_profiles: Sequence[str] = (),
+) -> Lab:
     """Boots whatever is missing or off. Hosts that exist keep their disks and their architecture."""
     require_version(site.settings.kubernetes.version)
     settings.require_no_foreign_files(site.folder)
@@ -110,12 +129,18 @@ def up(site: Site, spares: int, virtual: bool, arm: Collection[str], say: Callab
         raise BadInput("this lab's hosts are containers. Run `aictl lab down` first.")
     virtual = existing.virtual if existing else virtual
     require_arm_hosts(site, arm, existing)
+    require_profiles(site, spare_profiles)
     require_room(site, spares, virtual, arm, existing)
     has_arm = bool(arm or (existing and existing.arm_hosts))
     machine.install_tools(say, virtual, has_arm)
     base = base_tree(say, with_kernel=virtual)
     catalog = lab_catalog(base, say)
-    lab = _lay_out(site, existing, base, spares, virtual, arm)
+    lab = _lay_out(site, existing, base, spares, virtual, arm, spare_profiles)
+    lab.cards = existing.cards if existing else cards and not (virtual or has_arm)
+    if lab.cards:
+        catalog = catalog_with_cards(catalog, base)
+    profiles = {spare["address"]: spare["profile"] for spare in lab.spares}
+    profiles = {str(host.address): host.profile for host in site.servers.values()} | profiles
     if has_arm:
         lab.arm_base = str(arm_tree(base, say))
     lab.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -128,6 +153,8 @@ def up(site: Site, spares: int, virtual: bool, arm: Collection[str], say: Callab
         def boot(name: str) -> str:
             host = _host(lab, name)
             host_key = host.install(authorized_key)
+            if lab.cards and (profile := site.profiles.get(profiles.get(lab.addresses[name], ""))):
+                fit(host.disk, profile)
             host.power_on()
             host.wait_for_sshd()
             return f"{lab.addresses[name]} {host_key}\n"

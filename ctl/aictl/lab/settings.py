@@ -9,6 +9,7 @@ import yaml
 
 from aictl.errors import BadInput, Refused
 from aictl.files import write_atomically
+from aictl.lab.card_releases import INSTALLERS
 from aictl.lab.commands import run
 from aictl.lab.network import namespace_path
 from aictl.lab.state import Lab
@@ -60,7 +61,8 @@ def require_no_foreign_files(site_folder: Path) -> None:
         raise Refused(f"{site_folder / FOLDER} is yours, and the lab needs that name. Rename it.")
 
 
-def _overrides(catalog: Path, virtual: bool) -> dict[str, Any]:
+def _overrides(catalog: Path, virtual: bool, cards: bool = False) -> dict[str, Any]:
+    simulated = {"simulated": True, "ascend": {"folder": str(catalog.with_name(INSTALLERS))}}
     settings: dict[str, Any] = {
         "format": 1,
         "catalog": str(catalog),
@@ -74,6 +76,7 @@ def _overrides(catalog: Path, virtual: bool) -> dict[str, Any]:
         },
         "time": {"servers": []},
         "dns": {"servers": []},
+        "accelerators": simulated if cards else {"install": False},
         # The image has nft, and no iptables.
         "kubernetes": {"network": "bridge", "kube_proxy": {"mode": "nftables"}},
     }
@@ -88,7 +91,7 @@ def point_site_at(lab: Lab, site_folder: Path, catalog: Path) -> str:
     # nc hands its socket to ssh and exits, so the detour costs nothing per byte.
     proxy = f"{shutil.which('nsenter')} --net={namespace_path(lab)} {shutil.which('nc.openbsd')} -F -w 5 %h %p"
     write_atomically(folder / "ssh_config", f"ProxyCommand {proxy}\nProxyUseFdpass yes\nIdentitiesOnly yes\n")
-    settings = yaml.safe_dump(_overrides(catalog, lab.virtual), sort_keys=False)
+    settings = yaml.safe_dump(_overrides(catalog, lab.virtual, lab.cards), sort_keys=False)
     write_atomically(site_folder / "overrides.yml", HEADER + settings)
     if not (folder / "id_ed25519").exists():
         run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "aictl-lab", "-f", folder / "id_ed25519")

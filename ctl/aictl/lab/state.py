@@ -8,7 +8,7 @@ from pathlib import Path
 from aictl.errors import BadInput
 from aictl.files import write_atomically
 
-FORMAT = 2
+FORMAT = 3
 
 
 def labs_folder() -> Path:
@@ -28,6 +28,8 @@ class Lab:
     # The hosts that are emulated arm64 machines, whatever the others are, and the tree that they start from.
     arm_hosts: list[str] = field(default_factory=list)
     arm_base: str = ""
+    # Whether the hosts have the simulated hardware of their profiles.
+    cards: bool = False
 
     @property
     def folder(self) -> Path:

@@ -4,13 +4,13 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from aictl.errors import Finding, InvalidFiles
 from aictl.paths import COLLECTION
 from aictl.site.document import Node, in_file_order
 from aictl.site.reader import read
-from aictl.site.schema import Section
+from aictl.site.schema import DriverVersion, Section
 from aictl.site.shape import validate
 from aictl.site.values import VERSION_PATTERN, FilePath, Syntax, Word
 from aictl.site.wording import unknown
@@ -70,6 +70,41 @@ class Release(Section):
     networks: dict[Literal["calico", "bridge"], PodNetwork] = Field(default_factory=dict)
 
 
+class VendorSource(Section):
+    """With no `url`, these components of the host's own sources. `{machine}` is NVIDIA's word for the architecture."""
+
+    url: str | None = None
+    key: str | None = None
+    components: list[Word] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _require_key(self) -> "VendorSource":
+        if self.url and not self.key and not self.url.startswith("file:"):
+            raise ValueError("a repository on the network needs the address of its `key`. Add it.")
+        return self
+
+
+class DriverPackages(Section):
+    """Names may hold `{branch}`, `{kernel}`, `{arch}`, `{cuda}` and `{cuda_version}`."""
+
+    systems: list[str]
+    # The first that suits a card is the default.
+    versions: list[DriverVersion] = Field(min_length=1)
+    sources: list[VendorSource]
+    headers: list[str] = Field(default_factory=list)
+    open: list[str]
+    proprietary: list[str]
+    common: list[str] = Field(default_factory=list)
+    fabric_manager: list[str] = Field(default_factory=list)
+    cuda_toolkit: list[str] = Field(default_factory=list)
+    container_toolkit: list[str] = Field(default_factory=list)
+    container_toolkit_version: str = ""
+
+
+class Addon(PodNetwork):
+    """A device plugin, with what goes with it."""
+
+
 class Catalog(Section):
     format: int
     downloads: dict[str, Download]
@@ -77,6 +112,10 @@ class Catalog(Section):
     networks: dict[Literal["calico", "bridge"], PodNetwork]
     # For hosts whose own is too old: a tar archive that holds python/bin/python3.
     python: Download | None = None
+    nvidia_drivers: list[DriverPackages] = Field(default_factory=list)
+    # What Ascend's installer needs in order to build its driver.
+    ascend_packages: dict[Literal["apt", "dnf"], list[str]] = Field(default_factory=dict)
+    addons: dict[Word, Addon] = Field(default_factory=dict)
 
     def _network(self, version: str, network: Literal["calico", "bridge"]) -> PodNetwork:
         return self.kubernetes[version].networks.get(network) or self.networks[network]
@@ -104,7 +143,7 @@ def load_catalog(path: Path) -> Catalog:
     catalog = validate(Catalog, root, errors)
     downloads = _entries(root, "downloads")
     users: list[tuple[tuple[str, ...], Node]] = []
-    for section in ("kubernetes", "networks"):
+    for section in ("kubernetes", "networks", "addons"):
         for name, user in _entries(root, section).items():
             users.append(((section, name), user))
             users += [((section, name, "networks", key), own) for key, own in _entries(user, "networks").items()]

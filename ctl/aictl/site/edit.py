@@ -16,7 +16,7 @@ import yaml
 from aictl.errors import AictlError, BadInput, Finding, InvalidFiles
 from aictl.files import write_atomically
 from aictl.site import values
-from aictl.site.document import Node, dotted
+from aictl.site.document import Node, Plain, dotted
 from aictl.site.reader import Loader, parse
 from aictl.site.text import read_text
 from aictl.site.wording import shown
@@ -55,6 +55,8 @@ def _flow(value: Any, quoted: bool) -> str:
         return "{" + ", ".join(f"{_flow(key, quoted)}: {_flow(item, quoted)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(_flow(item, quoted) for item in value) + "]"
+    if isinstance(value, Plain) and not quoted:
+        return value
     plain = re.fullmatch(r"\w[\w./-]*", value, re.ASCII) and yaml.safe_load(value) == value
     return value if plain and not quoted else json.dumps(value)
 
@@ -170,6 +172,28 @@ class Editor:
             self.set(path, value)
         else:
             self.insert(path[:-1], {path[-1]: value})
+
+    def put(self, path: Sequence[str], value: Any) -> None:
+        """Any value, with the sections above it made as needed. What was inside the old one goes, comments too."""
+        if (old := self._node(path)) and old.data() == value:
+            return
+        if old:
+            entry = (self._mapping(path[:-1]).entries or {}).get(path[-1])
+            if not entry:
+                raise self._by_hand(path)
+            key, written = entry
+            text = f": {_flow(value, self.content[key.start] == chr(34))}"
+            self._splice(key.end, written.end, text, path, value)
+        elif (parent := self._node(path[:-1])) and parent.value and isinstance(parent.value, dict):
+            self.insert(path, value)
+        else:
+            self.put(path[:-1], {path[-1]: value})
+
+    def drop(self, path: Sequence[str]) -> None:
+        """With each section above it that holds nothing else."""
+        if self.has(path):
+            parent = self._node(path[:-1])
+            self.drop(path[:-1]) if parent and len(parent.value) == 1 else self.remove(path)
 
     def has(self, path: Sequence[str]) -> bool:
         return self._node(path) is not None

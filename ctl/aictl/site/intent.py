@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aictl.errors import BadInput, InvalidFiles, Refused
+from aictl.site import card_edits
 from aictl.site.edit import Editor
 from aictl.site.load import OVERRIDES_FILE, load_site
 from aictl.site.model import Site
@@ -29,7 +30,9 @@ class Intent:
 
     @cached_property
     def targets(self) -> list[str]:
-        return sorted({*self.request.hosts, *self.request.new_hosts, *self.request.replace_hosts})
+        return sorted(
+            {*self.request.hosts, *self.request.new_hosts, *self.request.replace_hosts, *self.request.card_changes}
+        )
 
     @cached_property
     def leaving(self) -> dict[str, str]:
@@ -125,13 +128,14 @@ def _require_effect(site: Site, request: Request, versions: Mapping[str, str]) -
     stuck = [f"hosts.{name}" for name in request.remove_hosts if name in site.settings.hosts]
     stuck += [f"hosts.{name}" for name, host in request.replace_hosts.items() if _differences(host, site.servers[name])]
     stuck += [f"{key}.version" for key, value in versions.items() if getattr(site.settings, key).version != value]
+    stuck += card_edits.without_effect(site, request)
     if stuck:
         raise BadInput(f"{OVERRIDES_FILE} sets {listed(stuck)}. Move that into {site.file.name} first.")
 
 
 def intend(current: Site, request: Request) -> Intent:
     """Applying a request to its own result changes nothing more, except for a removal."""
-    _require_servers(current, [*request.hosts, *request.remove_hosts, *request.replace_hosts])
+    _require_servers(current, [*request.hosts, *request.remove_hosts, *request.replace_hosts, *request.card_changes])
     editor = Editor(current.file)
     original, versions = editor.content, _versions(current, request)
     after = [name for name in current.settings.hosts if name in current.servers][-1]
@@ -151,6 +155,7 @@ def intend(current: Site, request: Request) -> Intent:
             editor.remove(("hosts", name))
     for section, version in versions.items():
         editor.set((section, "version"), version)
+    card_edits.edit(editor, current, request)
     try:
         site = current if editor.content == original else load_site(current.file, editor.content)
     except InvalidFiles as error:

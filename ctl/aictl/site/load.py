@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from aictl.errors import BadInput, Finding, InvalidFiles
-from aictl.site import addresses, advice, rules
+from aictl.site import addresses, advice, card_rules, rules
 from aictl.site.catalog import OFFICIAL, Catalog, load_catalog
 from aictl.site.document import Node, in_file_order
 from aictl.site.draft import Draft
@@ -100,4 +100,7 @@ def _examine(path: Path, content: str | None = None) -> tuple[Site | None, list[
 
     folder = file.parent.resolve()
     valid_profiles = {name: profile for name, profile in profiles.items() if profile}
-    return Site(folder, folder / file.name, settings, valid_profiles, catalog, warnings), [], warnings
+    site = Site(folder, folder / file.name, settings, valid_profiles, catalog, warnings)
+    warnings += card_rules.warnings(site, root)
+    errors = in_file_order(list(card_rules.errors(site, root)))
+    return None if errors else site, errors, warnings

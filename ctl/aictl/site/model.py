@@ -7,7 +7,8 @@ from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path
 
 from aictl.errors import Finding
-from aictl.site.catalog import Catalog, Download
+from aictl.site.cards import RUNTIMES, HostCards, host_cards
+from aictl.site.catalog import Addon, Catalog, Download, Image
 from aictl.site.profile import Profile
 from aictl.site.schema import API_PORT, Host, Role, Settings, Taint
 
@@ -61,7 +62,38 @@ class Site:
         """What the hosts are to run, by component."""
         found = self.catalog.downloads_for(self.settings.kubernetes.version, self.settings.kubernetes.network)
         chosen = self.settings.containerd.version
+        found |= {
+            key: self.catalog.downloads[entry] for addon in self._addons for key, entry in addon.downloads.items()
+        }
         return found | ({"containerd": self.catalog.downloads[f"containerd-{chosen}"]} if chosen else {})
+
+    @cached_property
+    def cards(self) -> dict[str, HostCards]:
+        """Of the servers on which aictl sets them up."""
+        found = {
+            name: host_cards(self.settings.accelerators, host, self.profile_of(name))
+            for name, host in self.servers.items()
+        }
+        unserved = RUNTIMES.keys() - self.catalog.addons.keys()
+        return {name: cards for name, cards in found.items() if cards and cards.ordered.vendor not in unserved}
+
+    @cached_property
+    def _addons(self) -> list[Addon]:
+        used = {name for cards in self.cards.values() for name in (cards.ordered.vendor, cards.plugin)}
+        return [addon for name, addon in self.catalog.addons.items() if name in used]
+
+    @cached_property
+    def card_images(self) -> dict[str, Image]:
+        """The device plugins' and the burn-in's. Each need exist only for its own hosts' architecture."""
+        images = {key: image for addon in self._addons for key, image in addon.images.items()}
+        named: dict[str, str] = {}
+        for ordered in {cards.ordered.model: cards.ordered for cards in self.cards.values()}.values():
+            named |= {reference: reference for reference in ordered.plugin_images}
+            if own := getattr(getattr(self.settings.accelerators, ordered.vendor, None), "burnin_image", None):
+                named[f"{ordered.vendor}-burnin"] = own
+        return images | {
+            key: Image(name=ref.rpartition(":")[0], tag=ref.rpartition(":")[2]) for key, ref in named.items()
+        }
 
     def with_role(self, role: Role) -> dict[str, Host]:
         return {name: host for name, host in self.servers.items() if role in host.roles}
@@ -84,6 +116,10 @@ class Site:
             labels["aictl.cluster/accelerator-vendor"] = cards.vendor
             labels["aictl.cluster/accelerator-model"] = cards.model
             labels["aictl.cluster/accelerator-count"] = str(cards.count)
+            if cards.memory_gb:
+                labels["aictl.cluster/accelerator-memory-gb"] = str(cards.memory_gb)
+            if self.settings.accelerators.simulated:
+                labels["aictl.cluster/accelerator-simulated"] = "true"
         return labels | profile.labels | host.labels
 
     def node_taints(self, name: str) -> list[Taint]:

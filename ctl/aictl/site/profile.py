@@ -5,13 +5,19 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from aictl.site.catalog import Architecture
-from aictl.site.schema import Labels, Section, Taints
-from aictl.site.values import Amount, Count, Name, Syntax, Whole, Word
+from aictl.site.schema import CudaVersion, HostFolder, ImageReference, Labels, Section, Taints
+from aictl.site.values import Amount, Count, FilePath, LabelKey, Name, Syntax, Whole, Word
 
 FORMAT = 1
 
 PciId = Annotated[
     str, Syntax("[0-9a-f]{4}:[0-9a-f]{4}", "a PCI id", "Write vendor:device in lower case, like 10de:26b9")
+]
+
+
+BusId = Annotated[
+    str,
+    Syntax(r"[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]", "a bus id", "Write it in lower case, like 0000:4c:00.0"),
 ]
 
 
@@ -41,6 +47,14 @@ class Memory(Section):
     slots: Count | None = None
 
 
+class Installer(Section):
+    """For a vendor that aictl has no role for."""
+
+    file: FilePath = Field(description="A program, from the site's folder. It runs as root on the host.")
+    arguments: list[str] = Field(default_factory=list)
+    creates: HostFolder = Field(description="It runs only while this path is missing, and must make it.")
+
+
 class Accelerators(Section):
     """The cards of one server, all alike. Figures are for one card."""
 
@@ -64,6 +78,15 @@ class Accelerators(Section):
     max_cuda_major: Count | None = None
     max_good_celsius: Count | None = None
     throttle_celsius: Count | None = None
+    bus_ids: list[BusId] = Field([], description="Where the cards sit, so that a missing one can be named.")
+    power_cap_w: Count | None = None
+    cuda_toolkit: CudaVersion | None = Field(None, description="To install on the host. Jobs' images need none.")
+    installer: Installer | None = None
+    plugin: FilePath | None = Field(
+        None, description="Another vendor's device plugin: a manifest in the site's folder."
+    )
+    plugin_images: list[ImageReference] = Field([], description="What that manifest runs, for the bundle.")
+    resource: LabelKey | None = Field(None, description="What that plugin calls a card.")
 
 
 class Disks(Section):

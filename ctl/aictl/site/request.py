@@ -42,6 +42,14 @@ class NewHost(_Fields):
     roles: Words = []
 
 
+class CardChange(_Fields):
+    """Layouts go by a card's number, or `all`. An empty one, or an empty `share`, switches that off."""
+
+    mig: dict[str, list[str]] = {}
+    vnpu: dict[str, list[str]] = {}
+    share: dict[str, int] | None = None
+
+
 class Request(_Fields):
     hosts: Words = []
     new_hosts: dict[str, NewHost] = {}
@@ -50,6 +58,14 @@ class Request(_Fields):
     new_host_key: bool = False
     kubernetes_version: Version | None = None
     containerd_version: Version | None = None
+    nvidia_driver: Version | None = None
+    ascend_driver: Version | None = None
+    ascend_firmware: Version | None = None
+    ascend_cann: Version | None = None
+    card_changes: dict[str, CardChange] = Field({}, max_length=1)
+    burnin: bool = True
+    burnin_limit: Seconds = Field(600, ge=1)
+    new_baseline: bool = False
     os_packages: bool = False
     batch: int | None = Field(None, ge=1)
     wait: Seconds = 1800

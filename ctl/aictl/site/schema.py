@@ -75,6 +75,19 @@ TimeOfDay = Annotated[str, Syntax(r"(?:[01]?[0-9]|2[0-3]):[0-5][0-9]", "a time o
 Suite = Annotated[str, Syntax(r"[A-Za-z0-9.][A-Za-z0-9._+/-]*", "a suite", "Give one name, such as trixie-updates")]
 
 
+CudaVersion = Annotated[str, Syntax(r"[0-9]{1,2}(?:\.[0-9]{1,2}){0,2}", "a CUDA version", "Write it like 12.6")]
+DriverVersion = Annotated[
+    str, Syntax(r"[0-9]{1,4}(?:\.[0-9A-Za-z]{1,12}){1,5}", "a whole version", "Write it like 580.178.04 or 8.2.RC1")
+]
+ImageReference = Annotated[
+    str, Syntax(r"[a-z0-9][a-z0-9._:-]*/[a-z0-9._/-]+:\w[\w.-]*", "an image", "Write it as registry/name:tag")
+]
+CardNumber = Annotated[str, Syntax("all|0|[1-9][0-9]?", "a card's number", "Count from 0, or write `all`")]
+SliceName = Annotated[
+    str, Syntax(r"[0-9]g\.[0-9a-z.+-]+|vir[0-9][0-9a-z_]*", "a slice", "Write a list, like [3g.40gb, 2g.20gb]")
+]
+
+
 def is_nothing(value: object) -> bool:
     return isinstance(value, Plain) and value in _NOTHING
 
@@ -147,6 +160,24 @@ class Networks(Section):
     storage: Network | None = None
 
 
+class Share(Section):
+    tasks: Annotated[Count, Field(ge=2, le=100)] | None = None
+    memory_gb: Count | None = None
+
+
+class Hccn(Section):
+    cidr: Cidr
+    addresses: list[Address]
+    gateway: Address | None = None
+
+
+class HostAccelerators(Section):
+    mig: dict[CardNumber, list[SliceName]] = {}
+    vnpu: dict[CardNumber, list[SliceName]] = {}
+    share: Share = Field(default_factory=Share)
+    hccn: Hccn | None = None
+
+
 class Host(Section):
     profile: str
     address: Address
@@ -154,6 +185,7 @@ class Host(Section):
     roles: list[Role] = []
     labels: Labels = {}
     taints: Taints = []
+    accelerators: HostAccelerators = Field(default_factory=HostAccelerators)
     description: str = ""
 
 
@@ -210,6 +242,31 @@ class Backup(Section):
     at: TimeOfDay = "02:30"
 
 
+class Vendor(Section):
+    driver: DriverVersion | None = None
+    frameworks: list[str] = []
+    burnin_image: ImageReference | None = None
+
+
+class Nvidia(Vendor):
+    cuda: CudaVersion | None = None
+
+
+class Ascend(Vendor):
+    firmware: DriverVersion | None = None
+    cann: DriverVersion | None = None
+    runtime: DriverVersion | None = None
+    folder: FilePath = "ascend"
+
+
+class SiteAccelerators(Section):
+    install: bool = True
+    simulated: bool = False
+    allow_secure_boot: bool = False
+    nvidia: Nvidia = Field(default_factory=Nvidia)
+    ascend: Ascend = Field(default_factory=Ascend)
+
+
 class Ansible(Section):
     strategy: Literal["mitogen", "linear"] = "mitogen"
     forks: Count = 32
@@ -232,4 +289,5 @@ class Settings(Section):
     preflight: Preflight = Field(default_factory=Preflight)
     bundle: Bundle = Field(default_factory=Bundle)
     backup: Backup = Field(default_factory=Backup)
+    accelerators: SiteAccelerators = Field(default_factory=SiteAccelerators)
     ansible: Ansible = Field(default_factory=Ansible)

@@ -28,7 +28,7 @@ def refusal(file: Path, line: int, message: str) -> InvalidFiles:
 
 
 def read_text(file: Path) -> Text:
-    text = _decode(file, _read_bytes(file))
+    text = decode(file, _read_bytes(file))
     if found := _NOT_IN_YAML.search(text.content):
         raise refusal(
             file,
@@ -63,7 +63,7 @@ def _guess_encodings(raw: bytes) -> tuple[bytes, list[str]]:
     return b"", ["utf-8", "gb18030"]
 
 
-def _decode(file: Path, raw: bytes) -> Text:
+def decode(file: Path, raw: bytes) -> Text:
     mark, encodings = _guess_encodings(raw)
     body = raw[len(mark) :]
     line = 1

@@ -9,3 +9,6 @@ argument_specs:
       containerd_runtimes:
         description: More runc-compatible runtimes, as the path of each one's binary by name.
         type: dict
+      containerd_default_runtime:
+        description: For pods that name no runtime class.
+        type: str

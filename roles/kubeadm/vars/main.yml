@@ -12,7 +12,9 @@ _kubeadm_node:
     ignorePreflightErrors: "{{ kubeadm_ignore_preflight_errors }}"
     imagePullSerial: false
     # From the first moment, so that no pod lands where it should not.
-    taints: "{{ aictl_nodes[inventory_hostname].taints }}"
+    taints: "{{ aictl_nodes[inventory_hostname].taints + (_kubeadm_unproved if aictl_cards else []) }}"
+# Lifted when the node's cards are proved.
+_kubeadm_unproved: [{key: CriticalAddonsOnly, value: cards-unproved, effect: NoSchedule}]
 
 _kubeadm_kube_proxy:
   apiVersion: kubeproxy.config.k8s.io/v1alpha1

@@ -5,3 +5,5 @@ maintenance_step: null
 maintenance_versions: {}
 maintenance_fresh: false
 maintenance_releases: ["{{ maintenance_reason }}"]
+maintenance_hosts: "{{ ansible_play_batch }}"
+maintenance_cards: {}

@@ -21,3 +21,9 @@ argument_specs:
       maintenance_releases:
         description: Whose cordons are lifted at the end. With none, anyone's.
         type: list
+      maintenance_hosts:
+        description: The hosts that take this turn.
+        type: list
+      maintenance_cards:
+        description: To wait only for some cards, their minors, and the uids of the pods on other cards as spared.
+        type: dict

@@ -7,6 +7,6 @@ from lab_site import LabSite
 def site(tmp_path_factory):
     # The space and the quotes in the path are on purpose.
     with LabSite(tmp_path_factory.mktemp("main") / "the 'campus' site").booted(
-        "--example=campus", "--spare=1"
+        "--example=campus", "--spare-profile=cpu-node", "--spare-profile=hgx-8xh800"
     ) as booted:
         yield booted

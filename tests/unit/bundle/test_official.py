@@ -24,6 +24,7 @@ from unit.bundle.replay import ARCHITECTURES, publish_image, sha
 
 CATALOG = load_catalog(OFFICIAL)
 HOSTS = ["dl.k8s.io", "github.com", "api.github.com", "get.helm.sh", "registry.k8s.io", "quay.io"]
+HOSTS += ["nvcr.io", "swr.cn-south-1.myhuaweicloud.com", "docker.io", "project-hami.github.io"]
 
 
 def served_at(url):
@@ -65,6 +66,9 @@ def replayed(upstream):
         upstream.files[f"/dl.k8s.io/release/stable-{version.rpartition('.')[0]}.txt"] = f"v{version}\n".encode()
         for image in CATALOG.images_for(version, "calico").values():
             publish_image(upstream, ARCHITECTURES, image.name, image.tag)
+    for image in (image for addon in CATALOG.addons.values() for image in addon.images.values()):
+        assert image.name.partition("/")[0] in HOSTS
+        publish_image(upstream, ["arm64"] if "ascend" in image.name else ARCHITECTURES, image.name, image.tag)
     return Catalog.model_validate(document)
 
 
@@ -95,6 +99,7 @@ def test_a_bundle_is_built_through_mirrors_over_dropped_connections(build_for, u
         ]
         assert {content.split()[-1] for content in contents} == {architecture}
     assert f"registry.k8s.io/kube-apiserver:v{version}" in manifest["images"]
+    assert len([name for name in manifest["images"] if "plugin" in name]) == 2
 
 
 def test_a_corrupt_file_is_named(build_for, upstream):

@@ -29,6 +29,12 @@ BARE = {
     "etcd_index": 0,
     "upgrading": None,
     "reboot_required": False,
+    "nvswitches": 0,
+    "secure_boot": False,
+    "drivers": {
+        "nvidia": {"driver": None},
+        "ascend": {"driver": "25.5.0", "firmware": None, "cann": None, "runtime": "26.1.0"},
+    },
     "clock_offset": 0.1,
 }
 

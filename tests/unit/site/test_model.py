@@ -54,6 +54,7 @@ def test_labels(tmp_path):
         "aictl.cluster/accelerator-vendor": "nvidia",
         "aictl.cluster/accelerator-model": "L40S",
         "aictl.cluster/accelerator-count": "8",
+        "aictl.cluster/accelerator-memory-gb": "48",
         "aictl.cluster/class": "inference",
         "rack": "010",
     }

@@ -1,0 +1,123 @@
+"""`aictl hardware`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from aictl.cli.common import JsonOption, open_site, print_json, print_rows, say
+from aictl.errors import AictlError, BadInput
+
+if TYPE_CHECKING:
+    from aictl.site.model import Site
+
+app = typer.Typer(help="Read the hosts' hardware, and check it against what was ordered.", no_args_is_help=True)
+Hosts = Annotated[list[str] | None, typer.Argument(metavar="[HOST]...", help="By default, all.")]
+
+
+def ask(site: "Site", playbook: str, names: list[str], key: str) -> tuple[dict[str, Any], list[dict[str, str]]]:
+    """What each host gives under `key`, and an error for each that does not."""
+    from aictl.cli.operation import make_request
+    from aictl.engine.runner import ask_hosts
+
+    outcome = ask_hosts(site, playbook, make_request(site, hosts=names))
+    errors = [{"where": failure.host, "message": f"{failure.cause}. {failure.advice}"} for failure in outcome.failures]
+    return {name: result[key] for name, result in sorted(outcome.results.items()) if key in result}, errors
+
+
+def finish(errors: list[dict[str, str]], failed: bool = False) -> None:
+    for error in errors:
+        say("error: {where}: {message}".format(**error))
+    if errors or failed:
+        raise typer.Exit(1)
+
+
+def _new_profile_path(site: "Site", name: str, hosts: list[str]) -> Path:
+    import re
+
+    from aictl.site.profiles import FOLDER
+    from aictl.site.wording import shown
+
+    if len(hosts) != 1:
+        raise BadInput("--write-profile needs one host to copy. Name it.")
+    if not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", name):
+        raise BadInput(f"{shown(name)} cannot name a profile. Use lower-case letters, digits and '-'.")
+    if name in site.profiles:
+        raise BadInput(f"there is already a profile {name}. Choose another name.")
+    return site.folder / FOLDER / f"{name}.yml"
+
+
+@app.command()
+def discover(
+    context: typer.Context,
+    hosts: Hosts = None,
+    write_profile: Annotated[str | None, typer.Option(metavar="NAME", help="Save one host's as a profile.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what the hosts have. It needs no cluster, and installs nothing."""
+    import yaml
+
+    from aictl.files import write_atomically
+    from aictl.hardware.new_profile import profile_from
+
+    site = open_site(context)
+    path = _new_profile_path(site, write_profile, hosts or []) if write_profile else None
+    found, errors = ask(site, "hardware.yml", hosts or [], "hardware")
+    for name, hardware in found.items() if path or not as_json else ():
+        try:
+            text = yaml.safe_dump(
+                profile_from(write_profile or name, hardware), sort_keys=False, default_flow_style=None
+            )
+        except AictlError as error:
+            errors.append({"where": name, "message": str(error)})
+            continue
+        if path:
+            write_atomically(path, f"---\n# As found on {name}.\n{text}")
+            say(f"Wrote {path}.")
+        if not as_json:
+            print(f"---\n{text}", end="")
+    if as_json:
+        print_json({"hosts": [{"name": name, **hardware} for name, hardware in found.items()], "errors": errors})
+    finish(errors)
+
+
+@app.command()
+def check(context: typer.Context, hosts: Hosts = None, as_json: JsonOption = False) -> None:
+    """Set each host's hardware beside its profile. Exits 1 if any falls short."""
+    from aictl.hardware.check import check_site
+
+    site = open_site(context)
+    found, errors = ask(site, "hardware.yml", hosts or [], "hardware")
+    checked, simulated = check_site(site, found), site.settings.accelerators.simulated
+    failed = [name for name, items in checked.items() if any(item.verdict == "fail" for item in items)]
+    if as_json:
+        listed = [
+            {"name": name, "verdict": "fail" if name in failed else "pass", "items": [i._asdict() for i in items]}
+            for name, items in checked.items()
+        ]
+        print_json({"hosts": listed, "simulated": simulated, "errors": errors})
+    for name, items in () if as_json else checked.items():
+        print(f"{name}: {site.servers[name].profile}{' (simulated hardware)' * simulated}")
+        rows = [[item.verdict.replace("fail", "FAIL"), item.item, item.ordered, item.found] for item in items]
+        print_rows([["Verdict", "Item", "Ordered", "Found"], *rows], indent="  ")
+    finish(errors, bool(failed))
+
+
+@app.command()
+def parse(file: Path, as_json: JsonOption = False) -> None:
+    """Read saved output of nvidia-smi, npu-smi, lspci, dmidecode or an all-reduce test. It needs no site."""
+    import yaml
+
+    from aictl.hardware.saved import parse_file
+
+    found = parse_file(file)
+    if found["partial"]:
+        say(f"warning: {file}: {found['partial']}.")
+    if as_json:
+        print_json(found)
+    elif found["accelerators"] is None:
+        print(yaml.safe_dump({key: value for key, value in found.items() if value}, sort_keys=False), end="")
+    else:
+        print(f"{found['kind']}: driver {found['driver_version'] or 'not given'}")
+        keys = {"vendor": "Vendor", "model": "Model", "bus_id": "Bus id", "memory_mib": "MiB"}
+        print_rows([list(keys.values()), *([str(card[key] or "-") for key in keys] for card in found["accelerators"])])

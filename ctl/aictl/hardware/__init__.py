@@ -1,0 +1,1 @@
+"""Delivered hardware, set beside what was ordered."""

@@ -1,0 +1,106 @@
+"""The vendors' device plugins. Like the real ones, they read the cards once, when they start."""
+
+import json
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from . import containers, grpc, mig, npu_smi, nvidia_smi
+from .state import fail, fitted, read
+
+SOCKETS = Path("/var/lib/kubelet/device-plugins")
+_CDI_KIND = "k8s.device-plugin.nvidia.com/gpu"
+_VNPUS = {"vir10_3c_16g_nm": "10c.3cpu.16g.ndvpp", "vir10_4c_16g_m": "10c.4cpu.16g.dvpp"}
+Allocate = Callable[[list[str]], bytes]
+
+
+def _offer(resource: str, ids: list[str], allocate: Allocate, path: Path) -> None:
+    def handle(method: str, request: bytes) -> tuple[bytes, bool]:
+        if method == "ListAndWatch":
+            return b"".join(grpc.field(1, grpc.field(1, key) + grpc.field(2, "Healthy")) for key in ids), True
+        asked = ([key.decode() for key in grpc.values(container)] for container in grpc.values(request))
+        return b"".join(grpc.field(1, allocate(keys)) for keys in asked) if method == "Allocate" else b"", False
+
+    grpc.serve(str(path), handle)
+    request = grpc.field(1, "v1beta1") + grpc.field(2, path.name) + grpc.field(3, resource)
+    grpc.call(str(SOCKETS / "kubelet.sock"), "/v1beta1.Registration/Register", request)
+
+
+def _run(offers: dict[str, list[str]], allocate: Allocate) -> NoReturn:
+    """A kubelet that starts deletes the sockets, which is the sign to register again."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    paths = {resource: SOCKETS / f"{resource.partition('/')[2]}.sock" for resource in offers}
+    for path in paths.values():
+        path.unlink(missing_ok=True)
+    while True:
+        for resource, path in paths.items():
+            try:
+                if not path.exists():
+                    _offer(resource, offers[resource], allocate, path)
+            except OSError as error:
+                print(error, flush=True)
+                path.unlink(missing_ok=True)
+        time.sleep(1)
+
+
+def _write_cdi(nodes: dict[str, int]) -> None:
+    devices = [
+        {
+            "name": name,
+            "containerEdits": {"env": [f"SIMULATED_{name}=1"], "deviceNodes": [{"path": f"/dev/nvidia{number}"}]},
+        }
+        for name, number in nodes.items()
+    ]
+    mounts = [
+        {"containerPath": inside, "hostPath": outside, "options": ["bind", "ro"]}
+        for inside, outside in containers.mounts("nvidia").items()
+    ]
+    spec = {"cdiVersion": "0.5.0", "kind": _CDI_KIND, "devices": devices, "containerEdits": {"mounts": mounts}}
+    Path("/var/run/cdi/partial").write_text(json.dumps(spec))
+    Path("/var/run/cdi/partial").replace("/var/run/cdi/k8s.device-plugin.nvidia.com-gpu.json")
+
+
+def nvidia(arguments: list[str]) -> None:
+    nvidia_smi.require_driver(state := read())
+    settings = json.loads(Path(os.environ["CONFIG_FILE"]).read_bytes())
+    if settings["flags"] != {"migStrategy": "mixed", "plugin": {"deviceListStrategy": "cdi-cri"}}:
+        fail("this stand-in knows only the strategies `mixed` and `cdi-cri`", 1)
+    offers: dict[str, list[str]] = {}
+    nodes = {}
+    for card in fitted(state):
+        for device in nvidia_smi.devices(card) if card["mig"] else [card]:
+            name = f"mig-{mig.profiles(state)[device['profile']]['name'].replace('+', '.')}" if card["mig"] else "gpu"
+            offers.setdefault(f"nvidia.com/{name}", []).append(device["uuid"])
+            nodes[device["uuid"]] = card["number"]
+    for shared in settings.get("sharing", {}).get("timeSlicing", {}).get("resources", []):
+        offers[shared["name"]] = [f"{key}::{n}" for key in offers[shared["name"]] for n in range(shared["replicas"])]
+    _write_cdi(nodes)
+
+    def allocate(keys: list[str]) -> bytes:
+        return b"".join(grpc.field(5, grpc.field(1, f"{_CDI_KIND}={key.partition('::')[0]}")) for key in keys)
+
+    _run(offers, allocate)
+
+
+def ascend(arguments: list[str]) -> None:
+    state = read()
+    if not state["loaded"]:
+        npu_smi.require_driver(state)
+    family = "Ascend" + ("310P" if state["product"].startswith("310P") else state["product"][:3])
+    offers: dict[str, list[str]] = {}
+    for card in fitted(state):
+        if not card["vnpus"]:
+            offers.setdefault(f"huawei.com/{family}", []).append(f"{family}-{card['number']}")
+        for key, template in card["vnpus"].items():
+            size = _VNPUS.get(template) or f"{int(template[3:5])}c" + template[5:].replace("c", "cpu").replace("_", ".")
+            offers.setdefault(f"huawei.com/{family}-{size}", []).append(f"{family}-{size}-{key}-{card['number']}")
+
+    def allocate(keys: list[str]) -> bytes:
+        chips = ",".join(key.rpartition("-")[2] for key in keys)
+        return grpc.field(1, grpc.field(1, "ASCEND_VISIBLE_DEVICES") + grpc.field(2, chips))
+
+    _run(offers, allocate)

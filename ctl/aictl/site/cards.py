@@ -1,0 +1,97 @@
+"""What a site asks of one host's cards."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from aictl.site.compatibility import Model, model_of
+from aictl.site.profile import Accelerators, Profile
+from aictl.site.schema import Host, HostAccelerators, SiteAccelerators
+
+# HAMi's webhook takes every pod that asks for its resource, so it cannot share the name of whole cards.
+HAMI_RESOURCE = "nvidia.com/vgpu"
+RUNTIMES = {
+    "nvidia": "/usr/bin/nvidia-container-runtime",
+    "ascend": "/usr/local/Ascend/Ascend-Docker-Runtime/ascend-docker-runtime",
+}
+_MEDIA_ENGINES = {"m": "dvpp", "nm": "ndvpp"}
+
+
+def _vnpu_suffix(template: str) -> str:
+    """vir05_1c_8g is 5c.1cpu.8g to Ascend's device plugin."""
+    cores, *rest = template.removeprefix("vir").split("_")
+    return ".".join([f"{int(cores)}c", *(_MEDIA_ENGINES.get(part) or re.sub(r"c$", "cpu", part) for part in rest)])
+
+
+@dataclass(frozen=True)
+class HostCards:
+    ordered: Accelerators
+    asked: HostAccelerators
+    has_rdma: bool
+
+    @cached_property
+    def model(self) -> Model:
+        return model_of(self.ordered)
+
+    @cached_property
+    def layouts(self) -> dict[str, list[str]]:
+        """Of each card that is cut up, by its number."""
+        stated = self.asked.mig or self.asked.vnpu
+        every = {str(card): stated.get(str(card), stated.get("all", [])) for card in range(self.ordered.count)}
+        return {card: sorted(layout) for card, layout in every.items() if layout}
+
+    @property
+    def memory_mib(self) -> int:
+        return self.ordered.reported_memory_mib or (self.ordered.memory_gb or 0) * 1024
+
+    @property
+    def tasks_per_card(self) -> int:
+        share = self.asked.share
+        return share.tasks or (min(self.memory_mib // 1024 // share.memory_gb, 100) if share.memory_gb else 1)
+
+    @property
+    def plugin(self) -> str:
+        if self.asked.share.memory_gb:
+            return "hami"
+        return self.ordered.vendor + (f"-shared-{self.asked.share.tasks}" if self.asked.share.tasks else "")
+
+    @property
+    def resource(self) -> str | None:
+        own = {"nvidia": "nvidia.com/gpu", "ascend": f"huawei.com/{self.model.resource}"}
+        return HAMI_RESOURCE if self.plugin == "hami" else own.get(self.ordered.vendor, self.ordered.resource)
+
+    @property
+    def resources(self) -> dict[str, int]:
+        """What its Node is to offer."""
+        offered = Counter(
+            f"{self.resource}-{_vnpu_suffix(name)}" if self.asked.vnpu else f"nvidia.com/mig-{name.replace('+', '.')}"
+            for layout in self.layouts.values()
+            for name in layout
+        )
+        if self.resource and (whole := self.ordered.count - len(self.layouts)):
+            offered[self.resource] = whole * self.tasks_per_card
+        return dict(sorted(offered.items()))
+
+    def as_variables(self) -> dict[str, Any]:
+        ordered = self.ordered
+        return {
+            **ordered.model_dump(include={"vendor", "model", "count", "power_cap_w", "installer"}),
+            "runtimes": {ordered.vendor: RUNTIMES[ordered.vendor]} if ordered.vendor in RUNTIMES else {},
+            "layouts": self.layouts,
+            "plugin": self.plugin,
+            "tasks_per_card": self.tasks_per_card,
+            "resource": self.resource,
+            "resources": self.resources,
+            "acs_off": bool(ordered.peer_to_peer),
+            "peer_memory": self.has_rdma and ordered.vendor == "nvidia",
+            "hccn": self.asked.hccn and self.asked.hccn.model_dump(mode="json"),
+        }
+
+
+def host_cards(settings: SiteAccelerators, host: Host, profile: Profile) -> HostCards | None:
+    """None for a host that has none, or on which aictl leaves them alone."""
+    if not (settings.install and profile.accelerators and "compute" in (host.roles or ["compute"])):
+        return None
+    return HostCards(profile.accelerators, host.accelerators, any(p.fabric != "ethernet" for p in profile.ports))

@@ -1,0 +1,138 @@
+"""Which driver a host is to run, and where it comes from."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aictl.errors import AictlError
+from aictl.site import compatibility
+from aictl.site.catalog import MACHINES, DriverPackages
+from aictl.site.model import Site
+from aictl.site.wording import listed
+
+Survey = Mapping[str, Any]
+# The installers of each part, as Huawei names them. Only NNAL may be left out.
+_ASCEND_FILES = {
+    "driver": {"driver": ["Ascend-hdk-{chip}-npu-driver_{version}_linux-{machine}.run"]},
+    "firmware": {"firmware": ["Ascend-hdk-{chip}-npu-firmware_{version}.run"]},
+    "cann": {
+        "toolkit": ["Ascend-cann-toolkit_{version}_linux-{machine}.run"],
+        "kernels": [
+            "Ascend-cann-{chip}-ops_{version}_linux-{machine}.run",
+            "Ascend-cann-kernels-{chip}_{version}_linux-{machine}.run",
+        ],
+        "nnal": ["Ascend-cann-nnal_{version}_linux-{machine}.run"],
+    },
+    "runtime": {"runtime": ["Ascend-docker-runtime_{version}_linux-{machine}.run"]},
+}
+
+
+class NoDriver(AictlError):
+    def __init__(self, cause: str, advice: str) -> None:
+        super().__init__(f"{cause}. {advice}")
+        self.cause, self.advice = cause, advice
+
+
+class NvidiaChoice(NamedTuple):
+    version: str
+    packages: DriverPackages
+    names: list[str]
+
+
+class AscendChoice(NamedTuple):
+    versions: dict[str, str]
+    installers: dict[str, Path]
+
+
+def choose_nvidia(site: Site, name: str, survey: Survey) -> NvidiaChoice:
+    cards, chosen, system = site.cards[name], site.settings.accelerators.nvidia, survey["system"]
+
+    def objections(version: str) -> list[str]:
+        found = list(compatibility.driver_objections(cards.model, version))
+        for cuda in filter(None, (chosen.cuda, cards.ordered.cuda_toolkit)):
+            found += compatibility.cuda_objections(cards.model, cuda, version)
+        return found + [
+            o for f in chosen.frameworks for o in compatibility.framework_objections(cards.model, f, version)
+        ]
+
+    offered = {v: p for p in site.catalog.nvidia_drivers if system in p.systems for v in p.versions}
+    if not (version := next((v for v in offered if chosen.driver in (None, v) and not objections(v)), None)):
+        why = "".join(f" {text}" for version in offered for text in objections(version)[:1])
+        raise NoDriver(
+            f"the catalog has no NVIDIA driver {chosen.driver or f'that suits its {cards.ordered.model}'} for {system}",
+            f"It has {listed(offered) or 'none'}.{why} Change accelerators.nvidia, or add one to the catalog.",
+        )
+    packages = offered[version]
+    if survey["nvswitches"] and not packages.fabric_manager:
+        advice = "Use a system for which NVIDIA publishes it, such as Ubuntu."
+        raise NoDriver(f"its NVSwitches need Fabric Manager, which the catalog lacks for {system}", advice)
+    cuda = ".".join((cards.ordered.cuda_toolkit or "").split(".")[:2])
+    names = [*packages.headers, *getattr(packages, cards.model.kernel_modules), *packages.common]
+    names += packages.fabric_manager * bool(survey["nvswitches"]) + packages.cuda_toolkit * bool(cuda)
+    values = {"branch": version.partition(".")[0], "cuda": cuda.replace(".", "-"), "cuda_version": cuda}
+    return NvidiaChoice(version, packages, for_host([*names, *packages.container_toolkit], survey, **values))
+
+
+def for_host(names: list[str], survey: Survey, **values: str) -> list[str]:
+    values |= {"kernel": survey["kernel"], "arch": survey["architecture"]}
+    return [re.sub(r"\{(\w+)\}", lambda key: values.get(key[1], key[0]), name) for name in names]
+
+
+def _ascend_files(folder: Path, patterns: list[str], chip: str, machine: str) -> dict[str, Path]:
+    """By version, the newest last."""
+    parts = {"chip": chip.replace("*", r"\w+"), "machine": machine.replace("_", "[_-]"), "version": r"(\d[\w.]*)"}
+    files = sorted(folder.glob("*.run")) if folder.is_dir() else []
+    named = [(re.fullmatch(p.format(**parts), file.name, re.IGNORECASE), file) for p in patterns for file in files]
+    found = {match[1].lower(): file for match, file in named if match}
+    # A release candidate comes before its release: 25.0.rc1, 25.0.0.
+    return dict(
+        sorted(found.items(), key=lambda item: [(p.isdigit(), compatibility.numbers(p)) for p in item[0].split(".")])
+    )
+
+
+def choose_ascend(site: Site, name: str, survey: Survey) -> AscendChoice:
+    """What the site does not pin stays as it is installed. A host without it gets the folder's newest."""
+    chosen, installed = site.settings.accelerators.ascend, survey["drivers"]["ascend"]
+    folder, chip, machine = (
+        site.resolve(chosen.folder),
+        site.cards[name].model.package,
+        MACHINES[survey["architecture"]],
+    )
+    choice = AscendChoice({}, {})
+    for part, kinds in _ASCEND_FILES.items():
+        files = {kind: _ascend_files(folder, patterns, chip, machine) for kind, patterns in kinds.items()}
+        own, pinned = next(iter(files.values())), getattr(chosen, part)
+        if part == "firmware" and (paired := compatibility.table()["ascend_firmware"].get(choice.versions["driver"])):
+            pinned = pinned or (paired if paired in own and (chosen.driver or not installed[part]) else None)
+        version = pinned or installed[part] or next(reversed(own), None)
+        if not version and part in ("firmware", "cann"):
+            continue
+        choice.versions[part] = version or ""
+        # Those of what is installed are not needed, and CANN's are gigabytes.
+        for kind in files if not version or version.lower() != (installed[part] or "").lower() else ():
+            if file := files[kind].get((version or "").lower()):
+                choice.installers[kind] = file
+            elif kind != "nnal":
+                wanted = kinds[kind][0].format(chip=chip, version=version or "VERSION", machine=machine)
+                raise NoDriver(f"it needs {wanted}", f"Get that from Huawei, and put it in {folder}.")
+    return choice
+
+
+def wanted_versions(site: Site, name: str, survey: Survey) -> dict[str, str]:
+    """Raises NoDriver."""
+    vendor = site.cards[name].ordered.vendor if name in site.cards else None
+    if vendor == "nvidia":
+        return {"driver": choose_nvidia(site, name, survey).version}
+    return choose_ascend(site, name, survey).versions if vendor == "ascend" else {}
+
+
+def moves(site: Site, name: str, survey: Survey) -> list[str]:
+    """What the host runs in another version than it is to. Raises NoDriver."""
+    wanted = wanted_versions(site, name, survey)
+    found = survey["drivers"][site.cards[name].ordered.vendor] if wanted else {}
+    return [
+        f"{part.replace('cann', 'CANN')} {found[part]} to {version}"
+        for part, version in wanted.items()
+        if found[part] and found[part].lower() != version.lower()
+    ]

@@ -1,0 +1,11 @@
+---
+# Reads the hardware of every host, or of some: -e aictl_hosts=gpu03
+- name: Check the inventory
+  ansible.builtin.import_playbook: require_site.yml
+
+- name: Read the hardware
+  hosts: aictl_asked
+  gather_facts: false
+  tasks:
+    - name: Ask the host
+      aictl.cluster.hardware:

@@ -1,0 +1,91 @@
+"""What the parsers of vendors' tools share."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from ansible_collections.aictl.cluster.plugins.module_utils.work import HostError
+
+
+@dataclass
+class Card:
+    """One chip. What the tool's output does not say is None."""
+
+    vendor: str
+    model: str | None
+    bus_id: str | None
+    memory_mib: int | None = None
+    index: int | None = None
+    pci_id: str | None = None
+    uuid: str | None = None
+    # The N of /dev/nvidiaN or /dev/davinciN, which need not be the index.
+    minor: int | None = None
+    chip: int | None = None
+    health: str | None = None
+    used_mib: int | None = None
+    celsius: int | None = None
+    power_w: float | None = None
+    power_limit_w: float | None = None
+    default_power_limit_w: float | None = None
+    persistent: bool | None = None
+    # None on a card without MIG.
+    mig: bool | None = None
+    mig_pending: bool | None = None
+    slices: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass
+class Reading:
+    driver_version: str | None
+    accelerators: list[Card]
+    cuda_version: str | None = None
+    # Why cards may be missing from output that is well formed as far as it goes.
+    partial: str | None = None
+
+    def whole(self) -> Reading:
+        if self.partial:
+            raise HostError(self.partial)
+        return self
+
+
+def bus_id(text: str) -> str:
+    """As Linux writes it. nvidia-smi pads the domain to eight digits, and lspci may leave it out."""
+    *domain, bus, device = text.lower().split(":")
+    return f"{int(domain[0], 16) if domain else 0:04x}:{bus}:{device}"
+
+
+def number(text: str | None) -> float | None:
+    found = re.match(r"\s*(\d+(?:\.\d+)?)", text or "")
+    return float(found[1]) if found else None
+
+
+def whole_number(text: str | None) -> int | None:
+    found = number(text)
+    return None if found is None else int(found)
+
+
+def fields(text: str, separator: str = ":") -> dict[str, str]:
+    """Of a key that repeats the first counts, as npu-smi lists a card's MCU after its chip."""
+    pairs = [line.split(separator, 1) for line in text.splitlines() if separator in line]
+    return {key.strip(): value.strip() for key, value in reversed(pairs)}
+
+
+def cut_off(tool: str) -> HostError:
+    return HostError(f"the output of {tool} is cut off")
+
+
+def link_matrix(text: str, kind: str) -> dict[str, dict[str, Any]]:
+    """`nvidia-smi topo -m` or `npu-smi info -t topo`: each card's link to every other, and its CPUs."""
+    rows = [line.split() for line in re.sub(r"\x1b?\[\d+m", "", text).splitlines()]
+    head = next((row for row in rows if "Affinity" in row), [])
+    names = head[: head.index("CPU")] if "CPU" in head else []
+    found = {
+        row[0]: {"links": dict(zip(names, row[1:])), "cpus": row[len(names) + 1]}
+        for row in rows
+        if "X" in row and row[0].startswith(kind) and len(row) > len(names) + 1
+    }
+    if not found or list(found) != [name for name in names if name.startswith(kind)]:
+        raise cut_off("the topology query")
+    return found

@@ -1,0 +1,29 @@
+---
+- name: Install the driver
+  ansible.builtin.import_tasks: install.yml
+
+- name: Run the vendor's own installer
+  aictl.cluster.vendor_installer:
+    installer: "{{ _card_drivers_own.installer }}"
+    arguments: "{{ aictl_cards.installer.arguments }}"
+    creates: "{{ aictl_cards.installer.creates }}"
+    mirrors: "{{ aictl_mirrors }}"
+  when: "'installer' in _card_drivers_own"
+
+- name: Set the cards up at each boot
+  aictl.cluster.component:
+    unit: aictl-cards
+    start: false
+    files: "{{ _card_drivers_unit + query('aictl.cluster.host_code', 'card_settings', '/usr/local/lib/aictl/cards') }}"
+  when: aictl_cards.runtimes | length > 0
+
+- name: Reboot if the driver needs it
+  ansible.builtin.include_tasks: reboot.yml
+  when: _card_drivers_reboot and not card_drivers_in_use and not ansible_check_mode
+
+- name: Set the cards up
+  aictl.cluster.card_settings:
+    wanted: "{{ aictl_cards }}"
+    may_cut: "{{ not card_drivers_in_use }}"
+  when: aictl_cards.runtimes | length > 0
+  register: card_drivers_state
