@@ -35,6 +35,19 @@
     - name: Make room
       ansible.builtin.import_role: {name: aictl.cluster.host_guards}
 
+    # The package manager is the slowest step, so those that need no package run beside it.
+    - name: Begin with the packages
+      ansible.builtin.import_role: {name: aictl.cluster.host_base, tasks_from: begin.yml}
+
+    - name: Run containerd
+      ansible.builtin.import_role: {name: aictl.cluster.containerd}
+
+    - name: Pull ahead
+      ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: images.yml}
+
+    - name: Set up kubelet
+      ansible.builtin.import_role: {name: aictl.cluster.kubelet}
+
     - name: Set up the base
       ansible.builtin.import_role: {name: aictl.cluster.host_base}
 
@@ -43,14 +56,8 @@
       when: aictl_balances
 
     - name: Install the cards' drivers
-      ansible.builtin.import_role: {name: aictl.cluster.card_drivers}
+      ansible.builtin.include_role: {name: aictl.cluster.card_drivers}
       when: aictl_cards | length > 0
-
-    - name: Run containerd
-      ansible.builtin.import_role: {name: aictl.cluster.containerd}
-
-    - name: Set up kubelet
-      ansible.builtin.import_role: {name: aictl.cluster.kubelet}
 
     - name: Set up the daily upkeep
       ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: upkeep.yml}
@@ -67,7 +74,8 @@
       ansible.builtin.import_role: {name: aictl.cluster.pod_network, tasks_from: dns.yml}
 
     - name: Run the device plugins
-      ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: start.yml}
+      ansible.builtin.include_role: {name: aictl.cluster.device_plugins, tasks_from: start.yml}
+      when: ansible_play_batch | map('extract', hostvars, 'aictl_cards') | select | length > 0
 
     - name: Finish the nodes
       ansible.builtin.import_role: {name: aictl.cluster.nodes}

@@ -36,8 +36,8 @@ class Apt:
         listing = attempt("dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\\n", *names).stdout
         return [name for name in names if f"{name} installed" not in listing.splitlines()]
 
-    def install(self, names: Sequence[str], index: str, source: Mirrors) -> None:
-        self._carry_out(["install", *names], index, source)
+    def install(self, names: Sequence[str], index: str, source: Mirrors, wait: bool = True) -> None:
+        self._carry_out(["install", *names], index, source, wait=wait)
 
     def versions(self) -> dict[str, str]:
         listing = run("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Version}\\n")
@@ -59,7 +59,9 @@ class Apt:
             stanzas.append("".join(f"{field}: {value}\n" for field, value in entry.items() if field not in _BULK))
         return "\n".join(stanzas).encode(errors="replace").decode()
 
-    def _carry_out(self, action: Sequence[str], index: str, source: Mirrors, expendable: str = "(?!)") -> None:
+    def _carry_out(
+        self, action: Sequence[str], index: str, source: Mirrors, expendable: str = "(?!)", wait: bool = True
+    ) -> None:
         if any(Path("/var/lib/dpkg/updates").iterdir()):  # dpkg lost power; apt refuses to go on until it has finished.
             systemd.run_uncut(UNIT, ["dpkg", "--configure", "--pending", "--force-confold"], UNATTENDED)
         (WORK / "lists" / "partial").mkdir(parents=True)
@@ -78,7 +80,7 @@ class Apt:
         for entry in parse_index((WORK / "Packages").read_text(encoding="utf-8")):
             if entry["Package"] in needed:
                 source.fetch(entry["SHA256"], WORK / entry["Filename"])
-        systemd.run_uncut(UNIT, install, UNATTENDED)
+        systemd.run_uncut(UNIT, install, UNATTENDED, wait)
 
     def held(self) -> list[str]:
         listing = run("dpkg-query", "--show", "--showformat=${db:Status-Want} ${Package}\\n")

@@ -26,6 +26,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import (
 UNIT = "aictl-kubeadm"
 PULL_UNIT = "aictl-images"
 KUBEADM = "/usr/local/bin/kubeadm"
+_PULL = "/usr/local/bin/ctr --namespace=k8s.io images pull --hosts-dir=/etc/containerd/certs.d"
 API_VERSION = "kubeadm.k8s.io/v1beta4"
 TOKEN_LIFE = "30m"
 # Written before kubeadm starts, and removed by its unit when it has succeeded.
@@ -99,11 +100,14 @@ def _drop_cut_files() -> None:
             key.unlink()
 
 
-def pull_images(changes: Changes, cluster: Sequence[dict[str, Any]]) -> None:
-    """In the background, while other hosts have their turn. The join pulls whatever is still missing."""
-    if membership() == "none" and not systemd.is_busy(PULL_UNIT) and changes.make("pull the control plane's images"):
-        config = _write_private("images.yml", cluster[:1])
-        pull = [KUBEADM, "config", "images", "pull", f"--config={config}"]
+def pull_images(changes: Changes, cluster: Sequence[dict[str, Any]], only: Sequence[str] = ()) -> None:
+    """In the background, while other steps have their turn. Whatever is still missing is pulled when it is needed."""
+    what = "pull the first pods' images" if only else "pull the control plane's images"
+    if membership() == "none" and not systemd.is_busy(PULL_UNIT) and changes.make(what):
+        if only:
+            pull = ["sh", "-c", f'for image; do {_PULL} "$$image" >/dev/null; done', "sh", *only]
+        else:
+            pull = [KUBEADM, "config", "images", "pull", f"--config={_write_private('images.yml', cluster[:1])}"]
         run("systemd-run", "--quiet", "--collect", f"--unit={PULL_UNIT}", "--", *pull)
 
 

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import API_PORT
+from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import API_PORT, api_is_ready
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, retry, run
 
 ADMIN_CONF = Path("/etc/kubernetes/admin.conf")
@@ -15,6 +15,7 @@ ADMIN_CONF = Path("/etc/kubernetes/admin.conf")
 class Kubectl:
     def __init__(self, address: str | None = None) -> None:
         """With no address it goes through the VIP, for when this host's own server may be down."""
+        self.address = address
         server = [f"--server=https://{address}:{API_PORT}"] if address else []
         self.command = ["kubectl", f"--kubeconfig={ADMIN_CONF}", *server]
 
@@ -26,6 +27,8 @@ class Kubectl:
 
     def answers(self, changes: Changes) -> bool:
         """A real run waits for the API. Check mode cannot mend it, so it says what it could not see."""
+        if self.address and api_is_ready(self.address):  # Several times quicker than starting kubectl.
+            return True
         try:
             retry(lambda: self.run("get", "--raw=/readyz", timeout=10), 0 if changes.check_mode else 180)
         except HostError as error:

@@ -24,7 +24,7 @@ def reboot_is_required() -> bool:
 class PackageManager(Protocol):
     def missing(self, names: Sequence[str]) -> list[str]: ...
 
-    def install(self, names: Sequence[str], index: str, source: Mirrors) -> None:
+    def install(self, names: Sequence[str], index: str, source: Mirrors, wait: bool = True) -> None:
         """From the bundle's repository alone, with WORK as an empty folder to use."""
 
     def versions(self) -> dict[str, str]:

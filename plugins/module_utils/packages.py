@@ -27,12 +27,14 @@ MANAGERS: dict[str, PackageManager] = {"apt": Apt(), "dnf": Dnf()}
 NEEDS_REBOOT = re.compile(r"linux-|kernel|libc6$|glibc$|systemd$|dbus|.*microcode")
 
 
-def _install(tool: PackageManager, names: Sequence[str], index: str, mirrors: Sequence[str]) -> None:
+def _install(tool: PackageManager, names: Sequence[str], index: str, mirrors: Sequence[str], wait: bool = True) -> None:
     systemd.wait_until_idle(UNIT)
     if locked := [name for name in tool.held() if name in names]:  # Removed by hand while it was held.
         tool.set_held(locked, False)
     shutil.rmtree(WORK, ignore_errors=True)
-    tool.install(names, index, Mirrors(mirrors, durable=False))
+    tool.install(names, index, Mirrors(mirrors, durable=False), wait)
+    if not wait:
+        return
     shutil.rmtree(WORK)
     if missing := tool.missing(names):
         raise HostError(f"the package manager reported success, but {', '.join(missing)} did not get installed")
@@ -51,9 +53,18 @@ def converge(
     manager: str = "apt",
     held: Sequence[str] = (),
     automatic_updates: bool = False,
+    wait: bool = True,
 ) -> None:
+    """Without `wait` it only starts the install. The next call waits for it, and repeats it if it has failed."""
     tool = MANAGERS[manager]
     tool.limit_automatic_updates(changes, automatic_updates)
+    if not wait:
+        if not changes.check_mode and (missing := tool.missing(names)) and changes.make(f"install {' '.join(missing)}"):
+            _install(tool, missing, index, mirrors, wait=False)
+        return
+    if WORK.exists() and not changes.check_mode:
+        systemd.wait_until_idle(UNIT)
+        shutil.rmtree(WORK)
     install_missing(changes, names, index, mirrors, manager)
     if (loose := sorted(set(held) - set(tool.held())) if held else []) and changes.make(f"hold {' '.join(loose)}"):
         tool.set_held(loose, True)

@@ -77,4 +77,4 @@ def wait_until_ready(
             _require_nodes(kubectl, nodes, apps, versions or {}, dns)
 
     if not changes.check_mode:
-        retry(ready, timeout)
+        retry(ready, timeout, pause=0.25)

@@ -32,8 +32,8 @@ class Dnf:
     def missing(self, names: Sequence[str]) -> list[str]:
         return [name for name in names if attempt("rpm", "--query", "--whatprovides", name).returncode]
 
-    def install(self, names: Sequence[str], index: str, source: Mirrors) -> None:
-        self._carry_out(["install", *names], index, source)
+    def install(self, names: Sequence[str], index: str, source: Mirrors, wait: bool = True) -> None:
+        self._carry_out(["install", *names], index, source, wait=wait)
 
     def versions(self) -> dict[str, str]:
         listing = run("rpm", "--query", "--all", "--queryformat=%{NAME} %{VERSION}-%{RELEASE}\\n")
@@ -55,7 +55,7 @@ class Dnf:
         ).splitlines()
         return "\n".join(line for line in sorted(lines) if not any(fnmatch(line.split()[0], p) for p in frozen))
 
-    def _carry_out(self, action: Sequence[str], index: str, source: Mirrors) -> None:
+    def _carry_out(self, action: Sequence[str], index: str, source: Mirrors, wait: bool = True) -> None:
         source.fetch(index, WORK / "index.json")
         for path, digest in json.loads((WORK / "index.json").read_bytes())["files"].items():
             source.fetch(digest, WORK / "repository" / path)
@@ -71,7 +71,7 @@ class Dnf:
         settings = [f"reposdir={WORK}", f"cachedir={WORK}/cache", "install_weak_deps=0", "best=0"]
         command = ["dnf", "--assumeyes", "--repo=aictl", *(f"--setopt={setting}" for setting in settings)]
         try:
-            systemd.run_uncut(UNIT, [*command, *action])
+            systemd.run_uncut(UNIT, [*command, *action], wait=wait)
         except HostError as error:
             raise HostError(str(error), f"{error.advice} {STALE_BUNDLE}") from error
 

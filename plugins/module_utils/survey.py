@@ -113,7 +113,8 @@ def survey(changes: Changes, address: str, vip: str | None, vip_port: int, optio
     if not changes.check_mode:
         # A killed run may have left these at work. What they leave behind is the state that counts.
         for unit in (package_manager.UNIT, drivers.UNIT, kubeadm.UNIT):
-            systemd.wait_until_idle(unit)
+            if Path(f"/run/systemd/transient/{unit}.service").exists():
+                systemd.wait_until_idle(unit)
     membership, own = kubeadm.membership(), interfaces()
     identity = read_identity()
     return {

@@ -17,12 +17,14 @@ HEALTH_TIMEOUT_S = 30
 
 
 def show(unit: str) -> dict[str, str]:
-    lines = run("systemctl", "show", "--property=ActiveState,LoadState,NeedDaemonReload,UnitFileState", unit)
+    lines = run("systemctl", "show", "--property=ActiveState,Job,LoadState,NeedDaemonReload,UnitFileState", unit)
     return dict(line.split("=", 1) for line in lines.splitlines())
 
 
 def is_busy(unit: str) -> bool:
-    return show(unit)["ActiveState"] not in ("inactive", "failed")
+    """A unit that was started without waiting is inactive for a moment, with its job queued."""
+    state = show(unit)
+    return state["ActiveState"] not in ("inactive", "failed") or state.get("Job", "") not in ("", "0")
 
 
 def is_running(state: dict[str, str]) -> bool:
@@ -52,12 +54,12 @@ def act(verb: str, unit: str, health_url: str | None = None) -> None:
 def wait_until_idle(unit: str, seconds: float = 1800) -> None:
     def idle() -> None:
         if is_busy(unit):
-            raise HostError(f"{unit} of an earlier run is still at work", f"Read {LOG_FOLDER / unit}.log on the host.")
+            raise HostError(f"{unit} is still at work", f"Read {LOG_FOLDER / unit}.log on the host.")
 
-    retry(idle, seconds)
+    retry(idle, seconds, pause=0.15)
 
 
-def run_uncut(unit: str, command: Sequence[str], properties: Sequence[str] = ()) -> None:
+def run_uncut(unit: str, command: Sequence[str], properties: Sequence[str] = (), wait: bool = True) -> None:
     """Runs a command as a named unit, so that it outlives a lost connection and never runs twice at once."""
     wait_until_idle(unit)
     log = LOG_FOLDER / f"{unit}.log"
@@ -67,7 +69,7 @@ def run_uncut(unit: str, command: Sequence[str], properties: Sequence[str] = ())
         stream.write(f"--- {time.strftime('%F %T')} {' '.join(command)}\n")
     start = len(read_text(log))
     settings = ["Type=oneshot", "Environment=LC_ALL=C", f"StandardOutput=append:{log}", *properties]
-    flags = [f"--property={setting}" for setting in settings]
+    flags = [f"--property={setting}" for setting in settings] + ["--no-block"] * (not wait)
     done = attempt("systemd-run", "--quiet", "--collect", f"--unit={unit}", *flags, "--", *command, timeout=3600)
     if done.returncode:
         output = last_lines(read_text(log)[start:]) or done.stderr.strip()

@@ -1,6 +1,6 @@
 DOCUMENTATION = """
 module: kubeadm_images
-short_description: Start pulling the images of a control host that has yet to join
+short_description: Start pulling the images of a host that has yet to join
 description: It does not wait for them.
 options:
   cluster:
@@ -8,10 +8,19 @@ options:
     type: list
     elements: dict
     required: true
+  only:
+    description: Images to pull in place of the control plane's.
+    type: list
+    elements: str
+    default: []
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.kubeadm import pull_images
 from ansible_collections.aictl.cluster.plugins.module_utils.module import run_module
 
 if __name__ == "__main__":
-    run_module(pull_images, cluster={"type": "list", "elements": "dict", "required": True})
+    run_module(
+        pull_images,
+        cluster={"type": "list", "elements": "dict", "required": True},
+        only={"type": "list", "elements": "str", "default": []},
+    )

@@ -31,6 +31,10 @@ options:
     description: Whether the OS may go on installing updates by itself. With apt, it never reboots for one.
     type: bool
     default: false
+  wait:
+    description: If false, the install is only started, and a second task must follow.
+    type: bool
+    default: true
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.module import run_module
@@ -45,4 +49,5 @@ if __name__ == "__main__":
         manager={"type": "str", "choices": ["apt", "dnf"], "default": "apt"},
         held={"type": "list", "elements": "str", "default": []},
         automatic_updates={"type": "bool", "default": False},
+        wait={"type": "bool", "default": True},
     )

@@ -110,7 +110,7 @@ def run_playbook(
         runners_own = {name: value for name, value in config.env.items() if os.environ.get(name) != value}
         config.env = runners_own | _environment(site, ansible_cfg) | pipe | ({RUN: json.dumps(run)} if run else {})
         # By this interpreter, because under pipx or sudo the right ansible-playbook is not on PATH.
-        config.command = [sys.executable, "-m", "ansible.cli.playbook", "--inventory", str(site.file), "--diff"]
+        config.command = [sys.executable, "-P", "-m", "aictl.engine.playbook", "--inventory", str(site.file), "--diff"]
         config.command += [*(["--check"] if check else []), str(COLLECTION / "playbooks" / playbook)]
         if request:
             # Only the inventory plugin reads these, and never as templates.

@@ -3,13 +3,7 @@
   ansible.builtin.import_tasks: names.yml
 
 - name: Install packages
-  aictl.cluster.packages:
-    names: "{{ host_base_package_groups | map('extract', _host_base_system.packages) | flatten }}"
-    index: "{{ bundle_contents.repositories[preflight_host.system ~ '/' ~ preflight_host.architecture] }}"
-    mirrors: "{{ aictl_mirrors }}"
-    manager: "{{ _host_base_system.manager }}"
-    held: "{{ _host_base_held }}"
-    automatic_updates: "{{ host_base_automatic_updates }}"
+  ansible.builtin.import_tasks: packages.yml
 
 - name: List the sources of time
   ansible.builtin.import_tasks: time_peers.yml
