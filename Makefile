@@ -51,6 +51,7 @@ test-full: lint
 bench: $(READY)
 	python bench/run.py
 	python bench/day2.py
+	python bench/cache.py
 
 wheel: $(READY)
 	hatchling build --target wheel

@@ -10,6 +10,13 @@ systems:
       base: [chrony, conntrack, ethtool, iproute2, iptables, kmod, libseccomp2, nftables, openssl]
       load_balancer: [haproxy, keepalived]
       apparmor: [apparmor]
+    extras:
+      nfs: [nfs-common]
+      nfs_server: [nfs-kernel-server]
+      cifs: [cifs-utils]
+      disks: [mdadm, xfsprogs]
+      fio: [fio]
+      links: [iperf3, iputils-ping, lldpd]
     names_checked_against: Debian's archive
     chrony_unit: chrony
     chrony_config: /etc/chrony/chrony.conf
@@ -29,6 +36,13 @@ systems:
       base: [chrony, conntrack-tools, ethtool, iproute, iptables, kmod, libseccomp, nftables, openssl]
       load_balancer: [haproxy, keepalived]
       apparmor: []
+    extras:
+      nfs: [nfs-utils]
+      nfs_server: [nfs-utils]
+      cifs: [cifs-utils]
+      disks: [mdadm, xfsprogs]
+      fio: [fio]
+      links: [iperf3, iputils, lldpd]
     names_checked_against: the source package lists of openEuler's release management
     chrony_unit: chronyd
     chrony_config: /etc/chrony.conf

@@ -15,6 +15,10 @@
       when: aictl_balances
     - role: aictl.cluster.card_drivers
       when: aictl_cards | length > 0
+    - role: aictl.cluster.storage
+      when: aictl_host_storage | length > 0 or preflight_host.has_mounts
+    - role: aictl.cluster.host_network
+      when: aictl_interfaces | length > 0
     - aictl.cluster.containerd
     - aictl.cluster.kubelet
     - aictl.cluster.kubeadm
@@ -45,6 +49,12 @@
       ansible.builtin.import_role:
         name: aictl.cluster.device_plugins
         tasks_from: prove.yml
+
+    - name: Offer the storage
+      ansible.builtin.include_role:
+        name: aictl.cluster.storage
+        tasks_from: volumes.yml
+      when: aictl_host_storage | length > 0 or preflight_host.has_mounts
 
     - name: Note the result
       aictl.cluster.finish:

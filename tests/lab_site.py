@@ -58,12 +58,14 @@ def without_names(fingerprints):
 
 
 class LabSite:
-    def __init__(self, folder, program=BIN / "aictl"):
-        self.folder, self.program = Path(folder), program
+    def __init__(self, folder, program=BIN / "aictl", seconds=900):
+        self.folder, self.program, self.seconds = Path(folder), program, seconds
 
     def run(self, *arguments, expect=0, stdin=""):
         command = [self.program, "-C", self.folder, *arguments]
-        done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=900, cwd=self.folder.parent)
+        done = subprocess.run(
+            command, input=stdin, capture_output=True, text=True, timeout=self.seconds, cwd=self.folder.parent
+        )
         assert expect is None or done.returncode == expect, f"{arguments}:\n{done.stdout}\n{done.stderr}"
         assert "Traceback" not in done.stderr
         return done

@@ -10,6 +10,9 @@
     - name: Claim the new hosts
       ansible.builtin.import_role: {name: aictl.cluster.preflight, tasks_from: claim.yml}
 
+    - name: Read the site again, with the profiles that were picked
+      ansible.builtin.meta: refresh_inventory
+
     - name: Gather the bundle
       ansible.builtin.import_role: {name: aictl.cluster.bundle, tasks_from: gather.yml}
 
@@ -20,9 +23,6 @@
         - >-
           preflight_host.manifest != bundle_contents.manifest or inventory_hostname in preflight_cluster.targets
           or bundle_contents.drivers | length > 0
-
-    - name: Read the site again, with the profiles that were picked
-      ansible.builtin.meta: refresh_inventory
 
 - name: Tell the other hosts
   ansible.builtin.import_playbook: peers.yml
@@ -38,6 +38,10 @@
     # The package manager is the slowest step, so those that need no package run beside it.
     - name: Begin with the packages
       ansible.builtin.import_role: {name: aictl.cluster.host_base, tasks_from: begin.yml}
+
+    - name: Give containerd its disks
+      ansible.builtin.include_tasks: tasks/disks_first.yml
+      when: aictl_host_storage.disks | default(none) is truthy
 
     - name: Run containerd
       ansible.builtin.import_role: {name: aictl.cluster.containerd}
@@ -58,6 +62,14 @@
     - name: Install the cards' drivers
       ansible.builtin.include_role: {name: aictl.cluster.card_drivers}
       when: aictl_cards | length > 0
+
+    - name: Set up the storage
+      ansible.builtin.include_role: {name: aictl.cluster.storage}
+      when: aictl_host_storage | length > 0
+
+    - name: Watch the links
+      ansible.builtin.include_role: {name: aictl.cluster.host_network}
+      when: aictl_interfaces | length > 0
 
     - name: Set up the daily upkeep
       ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: upkeep.yml}
@@ -83,3 +95,7 @@
     - name: Prove the cards
       ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: prove.yml}
       vars: {device_plugins_burnin: "{{ aictl_request.burnin }}"}
+
+    - name: Offer the storage
+      ansible.builtin.include_role: {name: aictl.cluster.storage, tasks_from: volumes.yml}
+      when: aictl_host_storage | length > 0

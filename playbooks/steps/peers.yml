@@ -8,6 +8,10 @@
     - name: List the names
       ansible.builtin.import_role: {name: aictl.cluster.host_base, tasks_from: names.yml}
 
+    - name: Serve the shares to them
+      ansible.builtin.include_role: {name: aictl.cluster.storage, tasks_from: export.yml}
+      when: "'storage' in aictl_roles"
+
     - name: Follow the control hosts
       ansible.builtin.include_tasks: tasks/follow_control.yml
       when: preflight_cluster.changes_control

@@ -25,6 +25,14 @@
       ansible.builtin.import_role: {name: aictl.cluster.card_drivers}
       when: aictl_cards | length > 0
 
+    - name: Set up the storage
+      ansible.builtin.include_role: {name: aictl.cluster.storage}
+      when: aictl_host_storage | length > 0
+
+    - name: Watch the links
+      ansible.builtin.include_role: {name: aictl.cluster.host_network}
+      when: aictl_interfaces | length > 0
+
     - name: Run containerd
       ansible.builtin.import_role: {name: aictl.cluster.containerd}
 
@@ -80,3 +88,7 @@
 
     - name: Prove the cards
       ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: prove.yml}
+
+    - name: Offer the storage
+      ansible.builtin.include_role: {name: aictl.cluster.storage, tasks_from: volumes.yml}
+      when: aictl_host_storage | length > 0

@@ -45,6 +45,8 @@ class ActionModule(ControllerAction):
         notes.add(cluster=s.cluster_id, own_hosts=own_hosts)
         if problems:
             return failure(problems)
+        if not s.control:
+            return {"notes": course.warnings(s)}
         if not self._task.check_mode and (s.record or s.operation in CLAIMING):
             identity.remember_id(s.site, s.cluster_id)
         notes.add(record=s.next_record | {"files": generation.packed(s.files)}, lists=course.host_lists(s))

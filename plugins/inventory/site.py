@@ -16,6 +16,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.template import trust_as_template
 
 from aictl.engine import inventory as site_inventory
+from aictl.engine import vault
 from aictl.errors import AictlError
 from aictl.site.intent import intend
 from aictl.site.load import load_site
@@ -37,6 +38,7 @@ class InventoryModule(BaseInventoryPlugin):
         except AictlError as error:
             raise AnsibleParserError(str(error)) from None
         run = this_run()
+        vault.password()  # Now, so that every task inherits it.
         try:
             run.intent = intend(current, read_request(self._vars))
         except AictlError as error:

@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils import endpoints, etcd, kubeadm, maintenance, survey
+from ansible_collections.aictl.cluster.plugins.module_utils import (
+    endpoints,
+    etcd,
+    kubeadm,
+    maintenance,
+    share_health,
+    survey,
+)
 from ansible_collections.aictl.cluster.plugins.module_utils.card_nodes import held_back
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl, is_ready
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, attempt
@@ -31,7 +38,9 @@ def _nodes(address: str) -> dict[str, Any] | None:
     }
 
 
-def report(changes: Changes, address: str, vip: str | None, units: Sequence[str]) -> dict[str, Any]:
+def report(
+    changes: Changes, address: str, vip: str | None, units: Sequence[str], mounts: Sequence[str] = ()
+) -> dict[str, Any]:
     states = attempt("systemctl", "is-active", *units).stdout.split()
     found: dict[str, Any] = {
         "cluster": (survey.read_identity() or {}).get("id"),
@@ -39,6 +48,7 @@ def report(changes: Changes, address: str, vip: str | None, units: Sequence[str]
         "kubelet_version": survey.kubelet_version(),
         "stopped": [unit for unit, state in zip(units, states) if state != "active"],
         "upgrading": maintenance.unfinished_step(),
+        "mounts": share_health.probe(mounts),
         "holds_vip": vip in survey.interfaces(),
     }
     if kubeadm.ETCD_DATA.exists():

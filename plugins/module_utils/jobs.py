@@ -48,7 +48,7 @@ def concerned(pods: Sequence[Pod], spared: Collection[str] | None) -> list[Pod]:
     return [pod for pod in pods if spared is None or (pod["metadata"]["uid"] not in spared and has_card(pod))]
 
 
-def _owner(*objects: Mapping[str, Any]) -> str:
+def owner_of(*objects: Mapping[str, Any]) -> str:
     marks = [item["metadata"].get(kind, {}) for item in objects for kind in ("annotations", "labels")]
     named = (mark[key] for key in _OWNER_KEYS for mark in marks if mark.get(key))
     return str(next(named, f"the namespace {objects[0]['metadata']['namespace']}"))
@@ -63,7 +63,7 @@ def jobs_among(pods: Sequence[Pod], nodes: Sequence[str], parents: Sequence[Pod]
             metadata, controller = pod["metadata"], controller_of(pod)
             name = f"{controller.get('kind', 'pod')} {metadata['namespace']}/{(controller or metadata)['name']}"
             parent = [by_uid[controller["uid"]]] if controller.get("uid") in by_uid else []
-            found[pod["spec"]["nodeName"], name] = _owner(pod, *parent)
+            found[pod["spec"]["nodeName"], name] = owner_of(pod, *parent)
     return [{"host": host, "name": name, "owner": owner} for (host, name), owner in sorted(found.items())]
 
 

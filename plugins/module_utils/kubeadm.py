@@ -13,6 +13,7 @@ from typing import Any
 from ansible_collections.aictl.cluster.plugins.module_utils import endpoints, etcd, systemd
 from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text, write_atomically
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import ADMIN_CONF
+from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import KUBELET_CONF as KUBELET_CONF
 from ansible_collections.aictl.cluster.plugins.module_utils.work import (
     RUN_FOLDER,
     Changes,
@@ -31,7 +32,6 @@ API_VERSION = "kubeadm.k8s.io/v1beta4"
 TOKEN_LIFE = "30m"
 # Written before kubeadm starts, and removed by its unit when it has succeeded.
 UNFINISHED = Path("/var/lib/aictl/kubeadm-unfinished")
-KUBELET_CONF = Path("/etc/kubernetes/kubelet.conf")
 MANIFESTS = Path("/etc/kubernetes/manifests")
 ETCD_DATA = etcd.DATA
 # Each static pod, and the phase of `kubeadm init` that writes only its manifest.

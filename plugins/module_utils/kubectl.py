@@ -10,14 +10,15 @@ from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import API
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, retry, run
 
 ADMIN_CONF = Path("/etc/kubernetes/admin.conf")
+KUBELET_CONF = Path("/etc/kubernetes/kubelet.conf")
 
 
 class Kubectl:
-    def __init__(self, address: str | None = None) -> None:
+    def __init__(self, address: str | None = None, conf: Path = ADMIN_CONF) -> None:
         """With no address it goes through the VIP, for when this host's own server may be down."""
         self.address = address
         server = [f"--server=https://{address}:{API_PORT}"] if address else []
-        self.command = ["kubectl", f"--kubeconfig={ADMIN_CONF}", *server]
+        self.command = ["kubectl", f"--kubeconfig={conf}", *server]
 
     def run(self, *arguments: str, stdin: str = "", timeout: float = 120) -> str:
         return run(*self.command, *arguments, stdin=stdin, timeout=timeout)

@@ -22,6 +22,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.survey import IDENTI
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, attempt, run
 
 _UNITS = ["aictl-upkeep.timer", "aictl-upkeep", "kubelet", "aictl-bundle", "aictl-pod-network", "aictl-cards"]
+_UNITS += ["aictl-volumes", "aictl-cache.timer", "aictl-cache"]
 _BALANCER = {"keepalived": "/etc/keepalived/keepalived.conf", "haproxy": "/etc/haproxy/haproxy.cfg"}
 _FOLDERS = [
     "/var/lib/etcd",
@@ -51,12 +52,19 @@ _FILES = {
         "kubectl",
         "kubelet",
     ],
-    "/usr/local/sbin": ["runc", "aictl-fence"],
+    "/usr/local/sbin": ["runc", "aictl-fence", "aictl-cache"],
     "/usr/local/lib/systemd/system": [
         *(unit if "." in unit else f"{unit}.service" for unit in [*_UNITS, "containerd"]),
         "keepalived.service.d/aictl.conf",
     ],
-    "/etc": ["crictl.yaml", "aictl/pod-nat.nft", "aictl/pod-resolv.conf", "aictl/upkeep.json", "aictl/cards.json"],
+    "/etc": [
+        "crictl.yaml",
+        "aictl/pod-nat.nft",
+        "aictl/pod-resolv.conf",
+        "aictl/upkeep.json",
+        "aictl/cards.json",
+        "aictl/storage.json",
+    ],
     "/run/aictl": ["api-withdrawn"],
 }
 # What kubelet, containerd and the pod network mounted. Anything else is someone's own, and stays.

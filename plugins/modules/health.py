@@ -15,6 +15,11 @@ options:
     type: list
     elements: str
     required: true
+  mounts:
+    description: Points on which something should be mounted.
+    type: list
+    elements: str
+    default: []
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.health import report
@@ -26,4 +31,5 @@ if __name__ == "__main__":
         address={"type": "str", "required": True},
         vip={"type": "str"},
         units={"type": "list", "elements": "str", "required": True},
+        mounts={"type": "list", "elements": "str", "default": []},
     )

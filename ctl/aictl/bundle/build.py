@@ -41,7 +41,10 @@ def package_sources(site: Site, platform: Platform) -> list[PackageSource]:
 
 def _add_packages(store: Store, site: Site, platform: Platform) -> dict[str, Any]:
     system, pinned = operating_systems()[platform.system], platform.system in site.settings.bundle.package_sources
-    names = sorted({name for group in system.packages.values() for name in group})
+    wanted = {name for group in system.packages.values() for name in group}
+    for groups, own in map(site.extra_packages, site.servers):
+        wanted |= {*own, *(name for group in groups for name in system.extras[group])}
+    names = sorted(wanted)
     common = store, platform.system, platform.architecture, names, package_sources(site, platform)
     if system.manager == "dnf":
         return dnf.add_repository(*common, pinned)

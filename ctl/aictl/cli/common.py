@@ -37,6 +37,15 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def size(amount: float) -> str:
+    """Of bytes, in decimal units, as disks are sold."""
+    for unit in ("B", "kB", "MB", "GB", "TB"):
+        if amount < 999.5:
+            return f"{amount:.3g} {unit}"
+        amount /= 1000
+    return f"{amount:.3g} PB"
+
+
 def print_rows(rows: Sequence[Sequence[str]], indent: str = "") -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

@@ -15,12 +15,14 @@ app = typer.Typer(help="Read the hosts' hardware, and check it against what was 
 Hosts = Annotated[list[str] | None, typer.Argument(metavar="[HOST]...", help="By default, all.")]
 
 
-def ask(site: "Site", playbook: str, names: list[str], key: str) -> tuple[dict[str, Any], list[dict[str, str]]]:
+def ask(
+    site: "Site", playbook: str, names: list[str], key: str, **fields: Any
+) -> tuple[dict[str, Any], list[dict[str, str]]]:
     """What each host gives under `key`, and an error for each that does not."""
     from aictl.cli.operation import make_request
     from aictl.engine.runner import ask_hosts
 
-    outcome = ask_hosts(site, playbook, make_request(site, hosts=names))
+    outcome = ask_hosts(site, playbook, make_request(site, hosts=names, **fields))
     errors = [{"where": failure.host, "message": f"{failure.cause}. {failure.advice}"} for failure in outcome.failures]
     return {name: result[key] for name, result in sorted(outcome.results.items()) if key in result}, errors
 

@@ -2,12 +2,15 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from aictl.cli.common import DryRunOption, JsonOption, open_site, print_json, say, site_path
 from aictl.errors import AictlError, BadInput
+
+if TYPE_CHECKING:
+    from aictl.lab.state import Lab
 
 app = typer.Typer(help="Run a site's hosts on this machine, to learn and rehearse on.", no_args_is_help=True)
 
@@ -33,6 +36,7 @@ def up(
     kubernetes: Annotated[str | None, typer.Option(metavar="VERSION", help="Set the site's version.")] = None,
     vm: Annotated[bool, typer.Option("--vm", help="Virtual machines, with kernels of their own.")] = False,
     arm: Annotated[list[str] | None, typer.Option(metavar="HOST", help="Emulate it as arm64. Repeatable.")] = None,
+    nvme: Annotated[int, typer.Option(min=0, max=16, help="Blank NVMe disks for each virtual machine.")] = 0,
     _yes: _AssumedYes = False,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
@@ -66,7 +70,7 @@ def up(
     settings.forget_missing_catalog(folder)
     if kubernetes:
         set_kubernetes_version(folder / "cluster.yml", kubernetes)
-    lab = lifecycle.up(load_site(folder), spare, vm, arm, say, cards, spare_profile or [])
+    lab = lifecycle.up(load_site(folder), spare, vm, arm, say, cards, spare_profile or [], nvme)
     if as_json:
         spares = {spare["name"] for spare in lab.spares}
         hosts = [{"name": name, "address": address} for name, address in lab.addresses.items() if name not in spares]
@@ -80,16 +84,37 @@ def up(
         say(f"The lab is up. Next: aictl -C {folder} apply")
 
 
-@app.command()
-def power(
-    context: typer.Context, state: Power, host: str, _yes: _AssumedYes = False, dry_run: DryRunOption = False
-) -> None:
-    """Cut a host's power, or switch it on. Its disk is kept."""
+def _running(context: typer.Context) -> "Lab":
     from aictl.lab import lifecycle
 
     if not (lab := lifecycle.find(site_path(context))):
         raise AictlError("the lab is down. Run `aictl lab up`.")
-    machine = lifecycle.host_named(lab, open_site(context), host)
+    return lab
+
+
+@app.command()
+def cable(
+    context: typer.Context,
+    near: Annotated[str, typer.Argument(metavar="HOST:PORT")],
+    far: Annotated[str, typer.Argument(metavar="SWITCH:PORT")],
+) -> None:
+    """Move a cable to another port of a switch. If that has a cable, the two are swapped."""
+    from aictl.lab import cabling
+
+    cabling.move(_running(context), near, far)
+    say(f"{near} leads to {far}.")
+
+
+@app.command()
+def power(
+    context: typer.Context, state: Power, host: str, _yes: _AssumedYes = False, dry_run: DryRunOption = False
+) -> None:
+    """Cut the power of a host, a NAS or a switch, or switch it on. Its disk is kept."""
+    from aictl.lab import lifecycle
+    from aictl.lab.device import Device
+
+    lab = _running(context)
+    machine = Device(lab, host) if host in lab.devices else lifecycle.host_named(lab, open_site(context), host)
     if dry_run:
         print(f"Would power {host} {state}.")
         return

@@ -11,16 +11,21 @@ import aictl
 from aictl.cli import (
     access,
     backup,
+    cache,
     cards,
     certs,
     cluster,
     converge,
     hardware,
     lab,
+    network,
     node,
     profile,
     reports,
+    secret,
     site,
+    storage,
+    switch,
     upgrade,
     versions,
 )
@@ -36,7 +41,7 @@ app = typer.Typer(
 for group in (site, converge, reports, versions, access):
     app.add_typer(group.app)
 app.add_typer(cluster.reset_app)
-for group in (node, upgrade, backup, certs, cluster, hardware):
+for group in (node, upgrade, backup, certs, cluster, hardware, storage, cache, network, switch, secret):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 app.add_typer(cards.mig_app, name="mig")
 app.add_typer(cards.gpu_app, name="gpu")
@@ -63,16 +68,20 @@ def _choose_site(
         bool,
         typer.Option("--ask-sudo-password", "-K", help="Ask for ssh.user's sudo password; or set AICTL_SUDO_PASSWORD."),
     ] = False,
+    ask_vault_password: Annotated[
+        bool, typer.Option("--ask-vault-password", "-J", help="Ask for the vault's; or set AICTL_VAULT_PASSWORD.")
+    ] = False,
     _version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Take bare-metal AI servers to a highly available Kubernetes platform, and keep it running."""
     context.obj = folder
-    if ask_sudo_password:
+    for kind in ["sudo"] * ask_sudo_password + ["vault"] * ask_vault_password:
+        variable = f"AICTL_{kind.upper()}_PASSWORD"
         if not sys.stdin.isatty():
-            raise BadInput("there is no terminal to ask on. Set AICTL_SUDO_PASSWORD instead.")
-        os.environ["AICTL_SUDO_PASSWORD"] = typer.prompt("sudo password", hide_input=True, err=True)
+            raise BadInput(f"there is no terminal to ask on. Set {variable} instead.")
+        os.environ[variable] = typer.prompt(f"{kind} password", hide_input=True, err=True)
 
 
 def _report(error: Exception) -> int:

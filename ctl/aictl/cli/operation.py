@@ -18,6 +18,9 @@ WaitOption = Annotated[str, typer.Option(metavar="TIME", help="How long to wait 
 EvictOption = Annotated[bool, typer.Option("--evict-jobs", help="End running jobs. Their work is lost.")]
 HealthOption = Annotated[str, typer.Option(metavar="TIME", help="How long a host may take to pass its health gate.")]
 BreakOption = Annotated[bool, typer.Option("--break-lock", help="Stop the run that holds the cluster lock.")]
+RevertOption = Annotated[
+    str, typer.Option(metavar="TIME", help="When a change that is not confirmed takes itself back.")
+]
 WAIT, HEALTH = "30m", "5m"
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aictl.cli.common import JsonOption, open_site, print_json, print_rows, say
+from aictl.cli.storage import mount_row
 
 if TYPE_CHECKING:
     from aictl.site.model import Site
@@ -49,7 +50,7 @@ def _subsystems(site: "Site", status: dict[str, Any]) -> dict[str, list[list[str
             ["pods", str(kubernetes.pod_cidr), "", kubernetes.network, ""],
             *devices("switch"),
         ],
-        "Storage": [*(node(host) for host in servers("storage")), *devices("nas")],
+        "Storage": [*(node(host) for host in servers("storage")), *devices("nas"), *map(mount_row, status["mounts"])],
         "Management": [row(host, duties(host)) for host in servers("control", "login")],
     }
 

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from aictl.cluster.identity import remembered_id
-from aictl.engine import ssh
+from aictl.engine import ssh, vault
 from aictl.errors import AictlError, Refused
 from aictl.files import write_atomically
 from aictl.paths import cache_dir
@@ -143,6 +143,8 @@ def run_kubectl(site: Site, arguments: Sequence[str]) -> int:
         config = Path(folder, "kubeconfig")
         write_atomically(config, kubeconfig(site, door, f"https://127.0.0.1:{port}"), 0o600)
         # kubectl keys its cache by port, which is new each time.
-        inherited = {name: value for name, value in os.environ.items() if name != ssh.SUDO_PASSWORD}
+        inherited = {
+            name: value for name, value in os.environ.items() if name not in (ssh.SUDO_PASSWORD, vault.PASSWORD)
+        }
         environment = inherited | {"KUBECONFIG": str(config), "KUBECACHEDIR": str(Path(folder, "cache"))}
         return subprocess.call([kubectl, *arguments], env=environment)

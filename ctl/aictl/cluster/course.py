@@ -21,6 +21,16 @@ def backup_source(s: Situation) -> list[str]:
     return s.healthy_control[:1]
 
 
+def mounting(s: Situation) -> list[str]:
+    """The members on which the mount that is asked for can be measured."""
+    mount, asked = s.site.storage.mounts.get(s.intent.request.mount or ""), s.intent.targets or s.members
+    return [
+        name
+        for name in asked
+        if name in s.members and (s.site.storage.is_on(mount, name) if mount else s.site.servers[name].disks)
+    ]
+
+
 def _identities(s: Situation) -> dict[str, Any]:
     def since(name: str) -> int:
         carried = s.answers[name]["identity"]
@@ -81,6 +91,11 @@ def host_lists(s: Situation) -> dict[str, list[Any]]:
         "stopping": [*workers, *control, *storage],
         "stopping_batches": [len(group) for group in (workers, control, storage) if group],
         "targets": [name for name in s.intent.targets if name in s.surveys],
+        "mounting": mounting(s),
+        # The control hosts last, when the change has worked on others.
+        "wired": sorted(
+            (name for name in s.intent.targets or s.surveys if s.site.servers[name].links), key=s.control.__contains__
+        ),
         "departing": s.departing,
         "departing_control": [name for name in s.departing if s.answers[name]["api_ready"]],
         "bystanders": [name for name in s.members if name not in s.intent.targets],

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from aictl.cluster import course, generation, identity, preflight, upgrades
 from aictl.cluster.preflight import Problem
-from aictl.cluster.situation import FOUNDING, RESTORING, Situation
+from aictl.cluster.situation import FOUNDING, RESTORING, WIRING, Situation
 from aictl.site import card_edits
 from aictl.site.request import PREFIX
+from aictl.site.storage import LOCAL
+from aictl.site.wording import unknown
 from ansible_collections.aictl.cluster.plugins.module_utils import etcd
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Refusal
 
@@ -26,6 +28,8 @@ _ONLY_FOR = {
     "os_packages": ["upgrade"],
     **{version: ["upgrade"] for version in card_edits.VERSIONS},
     "card_changes": ["cards"],
+    "new_mounts": ["storage"],
+    "remove_mounts": ["storage"],
 }
 _NEEDS = {
     "add": ["new_hosts", "replace_hosts"],
@@ -36,6 +40,7 @@ _NEEDS = {
     "reboot": ["hosts"],
     "cards": ["card_changes"],
     "burnin": ["hosts"],
+    "measure": ["mount"],
     "backup": ["backup_file"],
     "restore": ["restore_file"],
 }
@@ -75,7 +80,7 @@ def _ownership(s: Situation) -> Iterator[Problem]:
 
 def _generation(s: Situation) -> Iterator[Problem]:
     if not (record := s.record):
-        if s.operation not in (*FOUNDING, "reset"):
+        if s.operation not in (*FOUNDING, *WIRING, "reset"):
             yield Problem("", "no control host holds a record of this cluster", "Run `aictl apply` first.")
         return
     base, current = generation.base_of(s.site.folder, s.cluster_id), s.intent.current
@@ -96,6 +101,8 @@ def _lock(s: Situation) -> Iterator[Problem]:
     voters = recorded or [str(host.address) for host in s.intent.current.with_role("control").values()]
     # With etcd's quorum gone, no other operation gets far, and this one is the way back.
     excused = s.intent.request.break_lock or (s.operation in RESTORING and not s.etcd_members)
+    # The network is set up before there is a cluster.
+    excused |= s.operation == "network" and not s.record
     if s.lock is not None and not excused and 2 * len(set(s.lock) & set(voters)) <= len(voters):
         cause = f"the lock needs a majority of the control hosts, and {', '.join(sorted(set(voters) - set(s.lock)))}"
         advice = "Bring them back. If they are lost for good, run `aictl cluster recover`."
@@ -135,6 +142,25 @@ def _targets_have_cards(s: Situation) -> Iterator[Problem]:
     for name in s.intent.targets:
         if name not in s.site.cards:
             yield _bad(f"{name} has no cards that aictl sets up", "Leave it out.")
+
+
+def _testable_mount(s: Situation) -> Iterator[Problem]:
+    name, mounts = str(s.intent.request.mount), s.site.storage.mounts
+    if name != LOCAL and name not in mounts:
+        yield _bad(unknown("mount", name, [*mounts, LOCAL]), "")
+    elif name in mounts and mounts[name].read_only:
+        yield _bad(f"{name} is read-only, and the test writes a scratch file", "Test another mount of that server.")
+    elif not course.mounting(s):
+        yield _bad(f"none of these hosts has {name}", "Check `aictl storage list`.")
+
+
+def _targets_have_links(s: Situation) -> Iterator[Problem]:
+    if not any(host.links for host in s.site.servers.values()):
+        yield _bad("no host has `links` in the site", "Add them; docs/network.md shows how.")
+        return
+    for name in s.intent.targets:
+        if not s.site.servers[name].links:
+            yield _bad(f"{name} has no `links` in the site", "Add them, or leave it out.")
 
 
 def _quorum(name: str, check: Callable[[], None]) -> Iterator[Problem]:
@@ -210,6 +236,10 @@ _GATES: dict[str, list[Gate]] = {
     "upgrade": [_working, _intact, _whole_control_plane, upgrades.version_rules, _fit],
     "cards": [_working, _targets_are_members],
     "burnin": [_working, _targets_are_members, _targets_have_cards],
+    "storage": [_working, _fit],
+    "measure": [_testable_mount],
+    "network": [_targets_have_links],
+    "switches": [],
     "backup": [_backup_source],
     "restore": [_own_backup, _no_member_left_running, _fit],
     "recover": [_quorum_is_lost, _fit],
@@ -225,6 +255,8 @@ def problems(s: Situation) -> list[Problem]:
     """Later gates would only repeat, in other words, what an earlier group has found."""
     if s.operation == "apply":  # Its own gates explain an unknown control host, and a stranger among the others.
         groups: list[list[Gate]] = [[_request], [_installing, _generation], [_lock]]
+    elif s.operation == "switches":  # A wrong switch may be the very reason that no control host answers.
+        groups = [[_request], [_ownership], [_generation]]
     else:
         groups = [[_request], [_reach], [_ownership], [_generation], [_lock], _GATES[s.operation]]
     for group in groups:

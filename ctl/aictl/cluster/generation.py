@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from aictl.engine import vault
 from aictl.errors import AictlError
 from aictl.files import write_atomically
 from aictl.site.load import SITE_FILE
@@ -24,6 +25,7 @@ def site_files(site: Site, site_file: bytes | None = None) -> dict[str, bytes]:
     paths = [path for path in sorted((site.folder / FOLDER).glob("[!.]*")) if path.suffix in (".yml", ".yaml")]
     catalog = site.resolve(site.settings.catalog).resolve()
     paths += [catalog] if catalog.is_file() and catalog.is_relative_to(site.folder) else []
+    paths += site.folder.glob(vault.FILE)
     files = {path.relative_to(site.folder).as_posix(): path.read_bytes() for path in paths}
     return files | {SITE_FILE: site_file or site.file.read_bytes()}
 

@@ -13,6 +13,7 @@ from aictl.site.model import Site
 Survey = dict[str, Any]
 # These may find every host bare.
 FOUNDING = ("apply", "restore")
+WIRING = ("network", "switches")
 RESTORING = ("restore", "recover")
 # These make the hosts they reach members of the cluster.
 CLAIMING = ("apply", "add", *RESTORING)

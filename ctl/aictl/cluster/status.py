@@ -6,6 +6,7 @@ from aictl.cluster.identity import remembered_id
 from aictl.engine.events import Outcome
 from aictl.engine.runner import ask_hosts
 from aictl.site.model import Site
+from aictl.site.storage import LOCAL
 from ansible_collections.aictl.cluster.plugins.module_utils import card_nodes
 
 _HELD_BACK = {
@@ -40,6 +41,29 @@ def _state(report: dict[str, Any], node: dict[str, Any] | None, api_answers: boo
     return "cordoned" if node["cordoned"] else "ready", stopped or unfinished or _HELD_BACK.get(
         str(node.get("held_back")), ""
     )
+
+
+def _mounts(site: Site, reports: dict[str, Any]) -> list[dict[str, Any]]:
+    storage, found = site.storage, []
+    entries = [
+        ({"name": name, "source": storage.source(name)} | mount.model_dump(include={"path", "kind", "tier"}), hosts)
+        for name, mount in storage.mounts.items()
+        if (hosts := [host for host in site.servers if storage.is_on(mount, host)])
+    ]
+    if hosts := [name for name, host in site.servers.items() if host.disks]:
+        entries.append(
+            ({"name": LOCAL, "source": "", "path": storage.settings.local_path, "kind": "xfs", "tier": "hot"}, hosts)
+        )
+    for entry, hosts in entries:
+        seen = {
+            host: reports.get(host, {}).get("mounts", {}).get(entry["path"], {"state": "unknown"}) for host in hosts
+        }
+        measured = [own for own in seen.values() if "bytes" in own]
+        sizes = min(measured, key=lambda own: own["free_bytes"]) if measured else {}
+        entry |= {key: sizes.get(key) for key in ("bytes", "free_bytes")}
+        entry["storage_class"] = entry["name"] if entry["name"] in storage.classes else None
+        found.append(entry | {"hosts": {host: own["state"] for host, own in seen.items()}})
+    return found
 
 
 def summarize(site: Site, outcome: Outcome) -> dict[str, Any]:
@@ -78,6 +102,7 @@ def summarize(site: Site, outcome: Outcome) -> dict[str, Any]:
         "endpoint": "{}:{}".format(*site.endpoint),
         "vip_holders": [name for name, report in reports.items() if report["holds_vip"]],
         "hosts": hosts,
+        "mounts": _mounts(site, reports),
         "devices": [
             {
                 "name": name,

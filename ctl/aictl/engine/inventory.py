@@ -30,6 +30,7 @@ def operation_groups(intent: Intent) -> dict[str, list[str]]:
     """Work on one worker involves no other, so that it takes no longer in a large site."""
     site = intent.site
     near = [*site.with_role("control"), *site.with_role("login"), *intent.targets]
+    near += [mount.server for mount in site.storage.mounts.values() if mount.server in site.servers]
     return {
         LEAVING: list(intent.leaving),
         "aictl_involved": [*sorted(set(site.servers if intent.changes_control else near)), *intent.leaving],
@@ -62,6 +63,7 @@ def site_variables(site: Site) -> dict[str, Any]:
             for name, cards in site.cards.items()
             if cards.plugin == "hami"
         ],
+        "aictl_storage_classes": site.storage.classes,
         "aictl_systems": {name: system.model_dump() for name, system in operating_systems().items()},
     }
 
@@ -108,6 +110,10 @@ def host_variables(site: Site, name: str) -> dict[str, Any]:
         "aictl_balances": "control" in host.roles and site.settings.kubernetes.vip is not None,
         "aictl_profile": site.profile_of(name).model_dump(mode="json"),
         "aictl_cards": _card_variables(site, name),
+        "aictl_host_storage": site.storage.of_host(name),
+        "aictl_interfaces": site.wiring.interfaces(name) if host.links else [],
+        "aictl_network_peers": site.network_peers[name],
+        "aictl_extra_packages": dict(zip(("groups", "names"), site.extra_packages(name), strict=True)),
         "aictl_registries": servers,
         "aictl_mirrors": [f"{server}/files/" for server in servers],
     }

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from aictl.engine import ssh
+from aictl.engine import ssh, vault
 from aictl.engine.events import Failure, Observer, Outcome
 from aictl.errors import AictlError
 from aictl.paths import COLLECTION, COLLECTIONS_PATH
@@ -24,7 +24,7 @@ PASSPHRASE_FILE = "AICTL_PASSPHRASE_FILE"
 # Tells the playbook who runs it, and as which command.
 RUN = "AICTL_RUN"
 CALLER = "AICTL_CALLER"
-_SECRETS = (PASSPHRASE, ssh.SUDO_PASSWORD)
+_SECRETS = (PASSPHRASE, ssh.SUDO_PASSWORD, vault.PASSWORD, vault.PASSWORD_FILE)
 
 
 def _environment(site: Site, config: Path) -> dict[str, str]:
@@ -66,15 +66,15 @@ def _noting_interrupts(outcome: Outcome) -> Iterator[None]:
 
 
 @contextmanager
-def _passphrase_pipe(path: Path, passphrase: str | None) -> Iterator[dict[str, str]]:
+def _secret_pipe(path: Path, variable: str, secret: str | None) -> Iterator[dict[str, str]]:
     """A named pipe, so that it is in no argument, variable or file."""
-    if passphrase is None:
+    if secret is None:
         yield {}
         return
     os.mkfifo(path, 0o600)
     with open(os.open(path, os.O_RDWR), "wb", buffering=0) as pipe:
-        pipe.write(os.fsencode(passphrase) + b"\n")
-        yield {PASSPHRASE_FILE: str(path)}
+        pipe.write(os.fsencode(secret) + b"\n")
+        yield {variable: str(path)}
 
 
 def run_playbook(
@@ -95,7 +95,8 @@ def run_playbook(
     outcome = Outcome()
     with (
         tempfile.TemporaryDirectory(prefix="aictl-run-") as folder,
-        _passphrase_pipe(Path(folder, "passphrase"), passphrase) as pipe,
+        _secret_pipe(Path(folder, "passphrase"), PASSPHRASE_FILE, passphrase) as pipe,
+        _secret_pipe(Path(folder, "vault"), vault.PASSWORD_FILE, vault.password()) as vault_pipe,
     ):
         ansible_cfg = Path(folder, "ansible.cfg")
         ansible_cfg.touch()
@@ -108,7 +109,8 @@ def run_playbook(
         )
         config.prepare()
         runners_own = {name: value for name, value in config.env.items() if os.environ.get(name) != value}
-        config.env = runners_own | _environment(site, ansible_cfg) | pipe | ({RUN: json.dumps(run)} if run else {})
+        config.env = runners_own | _environment(site, ansible_cfg) | pipe | vault_pipe
+        config.env |= {RUN: json.dumps(run)} if run else {}
         # By this interpreter, because under pipx or sudo the right ansible-playbook is not on PATH.
         config.command = [sys.executable, "-P", "-m", "aictl.engine.playbook", "--inventory", str(site.file), "--diff"]
         config.command += [*(["--check"] if check else []), str(COLLECTION / "playbooks" / playbook)]

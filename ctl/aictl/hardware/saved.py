@@ -103,7 +103,7 @@ def parse(text: str) -> Parsed:
     )
 
 
-def parse_file(file: Path) -> Parsed:
+def read_saved(file: Path) -> str:
     try:
         with file.open("rb") as stream:
             raw = stream.read(_MAX_BYTES + 1)
@@ -111,8 +111,12 @@ def parse_file(file: Path) -> Parsed:
         raise BadInput(f"{file}: {error.strerror}. Check the path.") from None
     if len(raw) > _MAX_BYTES:
         raise BadInput(f"{file} is over {_MAX_BYTES >> 20} MiB. Save the output of one command.")
+    return decode(file, raw).content
+
+
+def parse_file(file: Path) -> Parsed:
     try:
-        return parse(decode(file, raw).content)
+        return parse(read_saved(file))
     except HostError as error:
         raise AictlError(
             f"{file}: {error}. {error.advice or 'Run the tool again, and save all that it prints.'}"

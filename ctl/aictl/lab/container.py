@@ -28,7 +28,9 @@ _MASKED_UNITS = [
     "fstrim.timer",
     "getty-static.service",
     "getty@.service",
+    "proc-fs-nfsd.mount",
     "proc-sys-fs-binfmt_misc.automount",
+    "run-rpc_pipefs.mount",
     "sys-kernel-config.mount",
     "sys-kernel-debug.mount",
     "sys-kernel-tracing.mount",
@@ -36,9 +38,12 @@ _MASKED_UNITS = [
     "systemd-modules-load.service",
     "systemd-pstore.service",
     "systemd-random-seed.service",
+    "var-lib-nfs-rpc_pipefs.mount",
 ]
 # An overlay cannot be the upper layer of another, so these are plain folders.
 _PLAIN_FOLDERS = ["var/lib/containerd", "var/lib/kubelet"]
+_MOUNT_NFS = "usr/sbin/mount.nfs"
+_DIVERSIONS = "var/lib/dpkg/diversions"
 # A container ends the same way whether it reboots or powers off, so it leaves word of which it was.
 _REBOOTING = ".rebooting"
 _REBOOT_UNITS = {
@@ -69,6 +74,9 @@ class Container(Host):
         for unit in _MASKED_UNITS:
             (self.disk / "etc/systemd/system" / unit).unlink(missing_ok=True)
             (self.disk / "etc/systemd/system" / unit).symlink_to("/dev/null")
+        write_atomically(self.disk / _MOUNT_NFS, Path(__file__).with_name("mount_nfs.sh").read_bytes(), 0o755)
+        diversions = Path(self._base(), _DIVERSIONS).read_text()
+        self._write({_DIVERSIONS: f"{diversions}/{_MOUNT_NFS}\n/{_MOUNT_NFS}.real\n:\n"})
         for name in _PLAIN_FOLDERS:
             (self.folder / name).mkdir(parents=True, exist_ok=True)
 
@@ -95,6 +103,7 @@ class Container(Host):
                 mount("sysfs", "/sys", "ro"),
                 mount("cgroup", "/sys/fs/cgroup", "rw"),
                 *(mount("bind", f"/{name}", "rbind", source=self.folder / name) for name in _PLAIN_FOLDERS),
+                mount("bind", "/var/lib/lab-shares", "rbind", source=self.lab.shares),
             ],
             "linux": {
                 "namespaces": [{"type": kind} for kind in ("pid", "ipc", "uts", "mount", "cgroup", "network")],
@@ -115,7 +124,11 @@ class Container(Host):
     def is_on(self) -> bool:
         return self._state().get("status") == "running"
 
+    def add_ports(self) -> None:
+        network.plug(self.lab, self.name, self._state()["pid"])
+
     def _boot(self) -> None:
+        self.lab.shares.mkdir(exist_ok=True)
         write_atomically(self.folder / "config.json", json.dumps(self._spec()))
         script = f'{MOUNT_ROOT} && exec runc --root "$1" create "$2"'
         command = ["unshare", "--mount", "sh", "-c", script, "sh", str(RUN_FOLDER), self.id]

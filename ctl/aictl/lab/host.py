@@ -42,6 +42,9 @@ class Host(ABC):
     @abstractmethod
     def _kill(self) -> None: ...
 
+    def add_ports(self) -> None:  # noqa: B027
+        """Plugs in those that the site has gained, if that can be done while the host runs."""
+
     def _base(self) -> str:
         return self.lab.base
 
@@ -75,7 +78,9 @@ class Host(ABC):
         return installed.read_text().strip()
 
     def power_on(self) -> None:
-        if not self.is_on():
+        if self.is_on():
+            self.add_ports()
+        else:
             self.power_off()
             self._boot()
 

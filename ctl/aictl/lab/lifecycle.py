@@ -11,11 +11,13 @@ from pathlib import Path
 
 from aictl.errors import AictlError, BadInput
 from aictl.files import locked, write_atomically
-from aictl.lab import machine, network, settings
+from aictl.lab import cabling, machine, network, settings
 from aictl.lab.arm_tree import arm_tree
 from aictl.lab.base_tree import base_tree
 from aictl.lab.card_releases import catalog_with_cards
+from aictl.lab.commands import run
 from aictl.lab.container import Container
+from aictl.lab.device import Device
 from aictl.lab.fitting import fit
 from aictl.lab.host import Host
 from aictl.lab.releases import SOURCES, lab_catalog
@@ -44,7 +46,7 @@ def require_arm_hosts(site: Site, names: Collection[str], existing: Lab | None =
     )
     for name in names:
         if name in site.devices:
-            raise BadInput(f"--arm: {name} is only recorded in the site, and the lab boots only servers.")
+            raise BadInput(f"--arm: {name} is a NAS or a switch, and only a server can be arm64.")
         if name not in site.servers:
             raise BadInput(f"--arm: {unknown('server', name, site.servers)}")
         if str(site.servers[name].address) in x86:
@@ -61,6 +63,7 @@ def _free_addresses(site: Site, lab: Lab | None, wanted: int) -> list[str]:
     service = site.settings.networks.service
     taken = {service.gateway, site.settings.kubernetes.vip}
     taken |= {address for host in site.settings.hosts.values() for address in (host.address, host.bmc)}
+    taken |= {a for h in site.devices.values() if h.array for a in (h.array.data_address, *h.array.other_controllers)}
     taken |= {IPv4Address(text.partition("/")[0]) for text in (lab.gateway, *lab.addresses.values())} if lab else set()
     highest = max(host.address for host in site.servers.values())
     free = (IPv4Address(number) for number in range(int(highest), int(service.cidr.broadcast_address)))
@@ -120,6 +123,7 @@ def up(
     say: Callable[[str], None],
     cards: bool = True,
     spare_profiles: Sequence[str] = (),
+    nvme: int = 0,
 ) -> Lab:
     """Boots whatever is missing or off. Hosts that exist keep their disks and their architecture."""
     require_version(site.settings.kubernetes.version)
@@ -128,6 +132,8 @@ def up(
     if existing and virtual and not existing.virtual:
         raise BadInput("this lab's hosts are containers. Run `aictl lab down` first.")
     virtual = existing.virtual if existing else virtual
+    if nvme and not virtual:
+        raise BadInput("only a virtual machine can have disks. Add --vm.")
     require_arm_hosts(site, arm, existing)
     require_profiles(site, spare_profiles)
     require_room(site, spares, virtual, arm, existing)
@@ -145,9 +151,14 @@ def up(
         lab.arm_base = str(arm_tree(base, say))
     lab.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with locked(lab.folder / "lock"):
+        lab.nvme = max(lab.nvme, nvme)
+        cabling.lay(lab, site)
         lab.save()
         authorized_key = settings.point_site_at(lab, site.folder, catalog)
         network.create_switch(lab)
+        lab.shares.mkdir(exist_ok=True)
+        for name in lab.devices:
+            Device(lab, name).power_on()
         say(f"Booting {', '.join(lab.addresses)}")
 
         def boot(name: str) -> str:
@@ -187,11 +198,12 @@ def host_named(lab: Lab, site: Site, name: str) -> Host:
     return _host(lab, known[name])
 
 
-def power(host: Host, on: bool) -> None:
+def power(host: Host | Device, on: bool) -> None:
     if on:
         network.create_switch(host.lab)
         host.power_on()
-        host.wait_for_sshd()
+        if isinstance(host, Host):
+            host.wait_for_sshd()
     else:
         host.power_off()
 
@@ -201,5 +213,11 @@ def down(lab: Lab) -> None:
     with locked(lab.folder / "lock"):
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(lambda name: _host(lab, name).power_off(), lab.addresses))
+        for name in lab.devices:
+            Device(lab, name).power_off()
         network.remove_switch(lab)
-        shutil.rmtree(lab.folder)
+        try:
+            shutil.rmtree(lab.folder)
+        except PermissionError:  # Before Linux 5.15, a container's immutable mount point is so on the machine too.
+            run("chattr", "-R", "-f", "-i", lab.folder, check=False)
+            shutil.rmtree(lab.folder)

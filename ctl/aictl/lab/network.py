@@ -1,10 +1,14 @@
-"""The lab's switch: a bridge in a network namespace that has no uplink."""
+"""The lab's networks: bridges in a network namespace that has no uplink."""
 
 from ipaddress import IPv4Address, IPv4Interface
 from pathlib import Path
+from typing import Any
 
 from aictl.lab.commands import run
 from aictl.lab.state import Lab
+
+BRIDGE = "switch"
+_JUMBO = 9216
 
 
 def namespace_path(lab: Lab) -> Path:
@@ -15,7 +19,7 @@ def _ip(namespace: Path, *lines: str) -> None:
     run("nsenter", f"--net={namespace}", "ip", "-batch", "-", stdin="\n".join(lines) + "\n")
 
 
-def create_switch(lab: Lab) -> None:
+def _create_namespace(lab: Lab) -> None:
     if lab.gateway in run("ip", "-n", lab.namespace, "address", "show", "up", check=False):
         return
     remove_switch(lab)
@@ -30,41 +34,82 @@ def create_switch(lab: Lab) -> None:
     )
 
 
+def create_switch(lab: Lab) -> None:
+    _create_namespace(lab)
+    present = run("ip", "-n", lab.namespace, "-brief", "link").split()
+    for bridge, cidr in lab.networks.items():
+        if bridge not in present:
+            _ip(namespace_path(lab), f"link add {bridge} up type bridge", f"route replace {cidr} dev {bridge}")
+
+
+def hold(lab: Lab, addresses: list[str], held: bool) -> None:
+    """The addresses of a device."""
+    for address in addresses:
+        run(
+            "ip",
+            "-n",
+            lab.namespace,
+            "address",
+            "replace" if held else "delete",
+            f"{address}/32",
+            "dev",
+            BRIDGE,
+            check=held,
+        )
+
+
 def remove_switch(lab: Lab) -> None:
     if namespace_path(lab).exists():
         run("ip", "netns", "delete", lab.namespace)
 
 
-def _port(lab: Lab, host: str) -> str:
-    return f"port{int(IPv4Address(lab.addresses[host])):08x}"
+def ports(lab: Lab, host: str) -> list[dict[str, Any]]:
+    """Each with its MAC address, and its other end in the lab's namespace."""
+    address, listed = IPv4Address(lab.addresses[host]), lab.ports.get(host) or [{"name": "eth0", "bridge": BRIDGE}]
+    return [
+        {"address": None, "mtu": 1500}
+        | port
+        | {"mac": f"02:{number:02x}:{address.packed.hex(':')}", "end": f"port{int(address):08x}{number or ''}"}
+        for number, port in enumerate(listed)
+    ]
 
 
-def _mac(lab: Lab, host: str) -> str:
-    return f"02:00:{IPv4Address(lab.addresses[host]).packed.hex(':')}"
+def port_of(lab: Lab, host: str, name: str) -> str:
+    return next((port["end"] for port in ports(lab, host) if port["name"] == name), "none")
 
 
-def add_tap(lab: Lab, host: str) -> tuple[str, str]:
-    """A port for a virtual machine: its name, and the address for the machine's card."""
-    port = _port(lab, host)
-    _ip(namespace_path(lab), f"tuntap add {port} mode tap", f"link set {port} master switch up")
-    return port, _mac(lab, host)
+def add_taps(lab: Lab, host: str) -> list[dict[str, Any]]:
+    """The ports of a virtual machine."""
+    for port in (found := ports(lab, host)):
+        _ip(namespace_path(lab), f"tuntap add {port['end']} mode tap", _attach(port))
+    return found
+
+
+def _attach(port: dict[str, Any]) -> str:
+    return f"link set {port['end']} mtu {_JUMBO} master {port['bridge']} up"
 
 
 def plug(lab: Lab, host: str, pid: int) -> None:
-    address, gateway, port = IPv4Address(lab.addresses[host]), IPv4Interface(lab.gateway), _port(lab, host)
-    _ip(
-        namespace_path(lab),
-        f"link add {port} type veth peer name eth0 address {_mac(lab, host)} netns {pid}",
-        f"link set {port} master switch up",
-    )
-    _ip(
-        Path(f"/proc/{pid}/ns/net"),
-        "link set lo up",
-        f"address add {address}/{gateway.network.prefixlen} dev eth0",
-        "link set eth0 up",
-        f"route add default via {gateway.ip}",
-    )
+    """Adds the ports that a container lacks."""
+    gateway, present = IPv4Interface(lab.gateway), run("ip", "-n", lab.namespace, "-brief", "link")
+    for number, port in enumerate(ports(lab, host)):
+        if f"{port['end']}@" in present:
+            continue
+        name, address = (
+            port["name"],
+            port["address"] if number else f"{lab.addresses[host]}/{gateway.network.prefixlen}",
+        )
+        pair = f"link add {port['end']} type veth peer name {name} address {port['mac']} netns {pid}"
+        _ip(namespace_path(lab), pair, _attach(port))
+        _ip(
+            Path(f"/proc/{pid}/ns/net"),
+            "link set lo up",
+            f"link set {name} mtu {port['mtu']} up",
+            *([f"address add {address} dev {name}"] if address else []),
+            *([] if number else [f"route add default via {gateway.ip}"]),
+        )
 
 
 def unplug(lab: Lab, host: str) -> None:
-    run("ip", "-n", lab.namespace, "link", "delete", _port(lab, host), check=False)
+    for port in ports(lab, host):
+        run("ip", "-n", lab.namespace, "link", "delete", port["end"], check=False)

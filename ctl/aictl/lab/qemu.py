@@ -11,6 +11,14 @@ _RETRY = "panic=1"
 Option = tuple[str, ...]
 
 
+def _disk(file: str) -> list[Option]:
+    name = file.partition(".")[0]
+    return [
+        ("-drive", f"file={file},id={name},format=raw,if=none,cache=unsafe"),
+        ("-device", f"virtio-blk-pci,drive={name},serial={name}"),
+    ]
+
+
 @dataclass(frozen=True)
 class Board:
     program: str
@@ -24,7 +32,7 @@ class Board:
             ("-kernel", f"{tree}/vmlinuz"),
             ("-initrd", f"{tree}/initrd.img"),
             ("-append", f"console={self.serial_port} {_RETRY} {kernel_arguments}"),
-            *(("-drive", f"file={disk},format=raw,if=virtio,cache=unsafe") for disk in disks),
+            *(option for disk in disks for option in _disk(disk)),
             ("-device", "virtio-rng-pci"),
             ("-serial", f"file:{CONSOLE}"),
         ]

@@ -4,11 +4,12 @@ import json
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from aictl.errors import BadInput
 from aictl.files import write_atomically
 
-FORMAT = 3
+FORMAT = 4
 
 
 def labs_folder() -> Path:
@@ -30,10 +31,21 @@ class Lab:
     arm_base: str = ""
     # Whether the hosts have the simulated hardware of their profiles.
     cards: bool = False
+    # The ports of hosts with links, each cable's far end by its near end, and the further networks by their bridges.
+    ports: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    cables: dict[str, str] = field(default_factory=dict)
+    networks: dict[str, str] = field(default_factory=dict)
+    devices: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # Blank NVMe disks in each virtual machine.
+    nvme: int = 0
 
     @property
     def folder(self) -> Path:
         return labs_folder() / self.id
+
+    @property
+    def shares(self) -> Path:
+        return self.folder / "shares"
 
     @property
     def namespace(self) -> str:

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from aictl.errors import AictlError
@@ -17,6 +18,7 @@ MEMORY_MIB = 5120
 # Sparse, and above preflight's default of free space.
 DISK_SIZE = "32G"
 SWAP_BYTES = 256 << 20
+NVME_BYTES = 2 << 30
 KVM_FAILED = RUN_FOLDER / "kvm-failed"
 
 
@@ -26,11 +28,15 @@ class VirtualMachine(Host):
 
     def _finish_disk(self) -> None:
         gateway, _, prefix = self.lab.gateway.partition("/")
+        ports = network.ports(self.lab, self.name)
+        for port in ports if self.name in self.lab.ports else ():
+            naming = f"[Match]\nPermanentMACAddress={port['mac']}\n[Link]\nName={port['name']}\n"
+            self._write({f"etc/systemd/network/10-{port['name']}.link": naming})
         self._write(
             {
                 "etc/fstab": "/dev/vda / ext4 defaults 0 1\n/dev/vdb none swap sw 0 0\n",
                 "etc/systemd/network/lab.network": (
-                    f"[Match]\nType=ether\nDriver=virtio_net\n[Network]\nLinkLocalAddressing=no\n"
+                    f"[Match]\nPermanentMACAddress={ports[0]['mac']}\n[Network]\nLinkLocalAddressing=no\n"
                     f"Address={self.lab.addresses[self.name]}/{prefix}\nGateway={gateway}\n"
                 ),
             }
@@ -82,16 +88,32 @@ class VirtualMachine(Host):
             time.sleep(0.2)
         return self.console.stat().st_size > 0
 
+    def _cards(self) -> Iterator[qemu.Option]:
+        for port in network.add_taps(self.lab, self.name):
+            yield "-netdev", f"tap,id={port['end']},ifname={port['end']},script=no,downscript=no"
+            yield "-device", f"virtio-net-pci,netdev={port['end']},mac={port['mac']},romfile=,speed=10000,duplex=full"
+
+    def _nvme_disks(self) -> Iterator[qemu.Option]:
+        """They move on by one slot at each power-on, so that their names change as real ones can."""
+        with (self.folder / "power-ons").open("a") as count:
+            moves = count.tell()
+            count.write(".")
+        for slot in range(self.lab.nvme):
+            number = (slot + moves) % self.lab.nvme
+            with (self.folder / f"nvme{number}.img").open("ab") as image:
+                image.truncate(NVME_BYTES)
+            yield "-drive", f"file=nvme{number}.img,id=nvme{number},format=raw,if=none,cache=unsafe"
+            yield "-device", f"nvme,drive=nvme{number},serial=LAB{number}"
+
     def _start_qemu(self, accelerator: str) -> None:
-        tap, mac = network.add_tap(self.lab, self.name)
         options = [
             ("-name", self.id),
             ("-accel", accelerator),
             ("-smp", str(CPUS)),
             ("-m", str(MEMORY_MIB)),
             *self.board.booting("base", ["root.img", "swap.img"], "root=/dev/vda"),
-            ("-netdev", f"tap,id=lab,ifname={tap},script=no,downscript=no"),
-            ("-device", f"virtio-net-pci,netdev=lab,mac={mac},romfile="),
+            *self._cards(),
+            *self._nvme_disks(),
             ("-daemonize",),
             ("-pidfile", str(RUN_FOLDER / f"{self.id}.pid")),
         ]

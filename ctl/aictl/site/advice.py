@@ -58,8 +58,8 @@ def _division_of_work(draft: Draft) -> Iterator[Finding]:
     if compute > _LARGE_CLUSTER and (mixed := [host for host in draft.hosts if len(host.roles) > 1]):
         yield draft.root.finding(
             ("hosts", mixed[0].name, "roles"),
-            f"with more than {_LARGE_CLUSTER} compute hosts, control, login and storage each need hosts of their own. "
-            f"Split the roles of {_names(mixed)}.",
+            f"with {compute} compute hosts, more than {_LARGE_CLUSTER}, control, login and storage each need hosts of "
+            f"their own. Split the roles of {_names(mixed)}.",
         )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aictl.errors import BadInput, InvalidFiles, Refused
-from aictl.site import card_edits
+from aictl.site import card_edits, storage_edits
 from aictl.site.edit import Editor
 from aictl.site.load import OVERRIDES_FILE, load_site
 from aictl.site.model import Site
@@ -76,7 +76,7 @@ def read_backup_head(file: str) -> archive.Head:
 def _require_servers(site: Site, names: list[str]) -> None:
     for name in names:
         if name in site.devices:
-            raise BadInput(f"{name} is only recorded in the site, and is no node. Edit the site file for it.")
+            raise BadInput(f"{name} is a NAS or a switch, and no node. Edit the site file for it.")
         if name not in site.servers:
             raise BadInput(unknown("host", name, site.servers))
 
@@ -128,7 +128,7 @@ def _require_effect(site: Site, request: Request, versions: Mapping[str, str]) -
     stuck = [f"hosts.{name}" for name in request.remove_hosts if name in site.settings.hosts]
     stuck += [f"hosts.{name}" for name, host in request.replace_hosts.items() if _differences(host, site.servers[name])]
     stuck += [f"{key}.version" for key, value in versions.items() if getattr(site.settings, key).version != value]
-    stuck += card_edits.without_effect(site, request)
+    stuck += [*card_edits.without_effect(site, request), *storage_edits.without_effect(site, request)]
     if stuck:
         raise BadInput(f"{OVERRIDES_FILE} sets {listed(stuck)}. Move that into {site.file.name} first.")
 
@@ -156,6 +156,7 @@ def intend(current: Site, request: Request) -> Intent:
     for section, version in versions.items():
         editor.set((section, "version"), version)
     card_edits.edit(editor, current, request)
+    storage_edits.edit(editor, current, request)
     try:
         site = current if editor.content == original else load_site(current.file, editor.content)
     except InvalidFiles as error:

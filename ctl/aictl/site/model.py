@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path
+from typing import Any
 
 from aictl.errors import Finding
 from aictl.site.cards import RUNTIMES, HostCards, host_cards
 from aictl.site.catalog import Addon, Catalog, Download, Image
 from aictl.site.profile import Profile
 from aictl.site.schema import API_PORT, Host, Role, Settings, Taint
+from aictl.site.storage import SiteStorage
+from aictl.site.wiring import Wiring
+from aictl.site.wiring_schema import Switch
 
 _CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 
@@ -45,7 +49,7 @@ class Site:
 
     @cached_property
     def devices(self) -> dict[str, Host]:
-        """NAS and switches, which are only recorded, sorted by name."""
+        """NAS and switches, sorted by name."""
         return {name: host for name, host in sorted(self.settings.hosts.items()) if name not in self.servers}
 
     @cached_property
@@ -94,6 +98,28 @@ class Site:
         return images | {
             key: Image(name=ref.rpartition(":")[0], tag=ref.rpartition(":")[2]) for key, ref in named.items()
         }
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return Wiring(self.settings)
+
+    @cached_property
+    def network_peers(self) -> dict[str, list[dict[str, Any]]]:
+        return self.wiring.ring(self.servers)
+
+    @cached_property
+    def storage(self) -> SiteStorage:
+        return SiteStorage(self.settings, self.servers, self.wiring)
+
+    @cached_property
+    def switches(self) -> dict[str, Switch]:
+        """Those that aictl configures."""
+        return {name: host.switch for name, host in self.devices.items() if host.switch}
+
+    def extra_packages(self, name: str) -> tuple[list[str], list[str]]:
+        """Of a server: the `extras` of catalogs/systems.yml that it needs, and the site's own names."""
+        groups, names = self.storage.packages(name)
+        return [*groups, *["links"] * bool(self.servers[name].links)], names
 
     def with_role(self, role: Role) -> dict[str, Host]:
         return {name: host for name, host in self.servers.items() if role in host.roles}

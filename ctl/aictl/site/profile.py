@@ -139,6 +139,8 @@ class Profile(Section):
     ports: list[Ports] = Field(default_factory=list)
     power: Power | None = None
     nas: Nas | None = None
+    storage_gb_per_s: Amount | None = Field(None, description="What a NAS or a storage server can deliver.")
+    spine: bool = Field(False, description="For a switch that joins other switches, and has no servers.")
     domestic_parts: list[Literal["cpu", "accelerators", "bmc", "raid"]] = Field(
         [], description="Chips that must be made in the buyer's country."
     )

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -63,6 +63,18 @@ class Request(_Fields):
     ascend_firmware: Version | None = None
     ascend_cann: Version | None = None
     card_changes: dict[str, CardChange] = Field({}, max_length=1)
+    new_mounts: dict[str, dict[str, Any]] = {}
+    remove_mounts: Words = []
+    switches: Words = []
+    without_timer: bool = False
+    revert_after: Seconds = Field(120, ge=30, le=3600)
+    mount: str | None = None
+    test_seconds: Seconds = Field(10, ge=1)
+    cache_action: Literal["add", "sync", "evict", "status"] = "add"
+    dataset: str | None = None
+    source: str | None = None
+    expires: Seconds | None = None
+    throughput: bool = True
     burnin: bool = True
     burnin_limit: Seconds = Field(600, ge=1)
     new_baseline: bool = False

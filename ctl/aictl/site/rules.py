@@ -18,7 +18,7 @@ def check_hosts(draft: Draft) -> Iterator[Finding]:
             yield draft.root.finding(("hosts", host.name, "profile"), message)
         roles = ("hosts", host.name, "roles")
         if host.profile and not host.is_server and host.stated_roles:
-            message = f"a {host.profile.kind} is only recorded and takes no roles. Remove them, or change the profile."
+            message = f"a {host.profile.kind} takes no roles. Remove them, or change the profile."
             yield draft.root.finding(roles, message)
         for role, times in Counter(host.stated_roles).items():
             if times > 1:

@@ -1,11 +1,13 @@
 """The shape of cluster.yml. Rules that span several values are in rules.py and addresses.py."""
 
 from ipaddress import IPv4Network
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field
 
-from aictl.site.document import Plain
+from aictl.site.section import Section as Section
+from aictl.site.section import is_nothing as is_nothing
+from aictl.site.storage_schema import Array, LocalDisks, Storage
 from aictl.site.values import (
     Address,
     Cidr,
@@ -24,13 +26,15 @@ from aictl.site.values import (
     Version,
     Whole,
 )
+from aictl.site.values import HostFolder as HostFolder
+from aictl.site.values import Role as Role
+from aictl.site.values import UserName as UserName
+from aictl.site.wiring_schema import InterfaceName, Link, Mtu, Plane, Roce, Switch, Vlan
 
 FORMAT = 1
 API_PORT = 6443
 
-Role = Literal["control", "compute", "login", "storage"]
 
-_NOTHING = frozenset({"", "~", "null", "Null", "NULL"})
 _NUMBER = r"[0-9]{1,18}(?:\.[0-9]{1,9})?"
 
 CpuQuantity = Annotated[str, Syntax(f"{_NUMBER}m?", "an amount of CPU", "Write cores, such as 2, 0.5 or 500m")]
@@ -39,9 +43,6 @@ MemoryQuantity = Annotated[
 ]
 CheckName = Annotated[
     str, Syntax(r"[A-Za-z0-9][A-Za-z0-9._-]*", "the name of a kubeadm check", "Give one name, such as NumCPU")
-]
-UserName = Annotated[
-    str, Syntax(r"[A-Za-z0-9_][A-Za-z0-9._@-]{0,63}", "a user name", "Use letters, digits, '.', '_', '@' and '-'")
 ]
 SystemName = Annotated[
     str, Syntax(r"[a-z][a-z0-9_-]*-[A-Za-z0-9][A-Za-z0-9.]*", "an OS and its version", "Write it like debian-13")
@@ -70,7 +71,6 @@ JumpHost = Annotated[
         "Write it like ops@192.0.2.5:22; the user and the port are optional",
     ),
 ]
-HostFolder = Annotated[str, Syntax(r"/[^\x00-\x1f]+", "a folder on the hosts", "Give a whole path, from /")]
 TimeOfDay = Annotated[str, Syntax(r"(?:[01]?[0-9]|2[0-3]):[0-5][0-9]", "a time of day", "Write it like 02:30")]
 Suite = Annotated[str, Syntax(r"[A-Za-z0-9.][A-Za-z0-9._+/-]*", "a suite", "Give one name, such as trixie-updates")]
 
@@ -86,27 +86,6 @@ CardNumber = Annotated[str, Syntax("all|0|[1-9][0-9]?", "a card's number", "Coun
 SliceName = Annotated[
     str, Syntax(r"[0-9]g\.[0-9a-z.+-]+|vir[0-9][0-9a-z_]*", "a slice", "Write a list, like [3g.40gb, 2g.20gb]")
 ]
-
-
-def is_nothing(value: object) -> bool:
-    return isinstance(value, Plain) and value in _NOTHING
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _omit_empty_keys(cls, given: Any) -> Any:
-        """A key with no value gets its default. So does `null`, except where it can be meant as text."""
-        if not isinstance(given, dict):
-            return given
-        empty = {
-            key
-            for key, value in given.items()
-            if is_nothing(value) and (field := cls.model_fields.get(key)) and (not value or field.annotation is not str)
-        }
-        return {key: value for key, value in given.items() if key not in empty} if empty else given
 
 
 class Taint(Section):
@@ -150,6 +129,9 @@ class Kubernetes(Section):
 class Network(Section):
     cidr: Cidr
     gateway: Address | None = None
+    vlan: Vlan | None = None
+    mtu: Mtu = 1500
+    roce: Roce | None = None
 
 
 class Networks(Section):
@@ -186,6 +168,11 @@ class Host(Section):
     labels: Labels = {}
     taints: Taints = []
     accelerators: HostAccelerators = Field(default_factory=HostAccelerators)
+    links: dict[InterfaceName, Link] = {}
+    addresses: dict[Plane, Address] = {}
+    disks: LocalDisks | None = None
+    array: Array | None = None
+    switch: Switch | None = None
     description: str = ""
 
 
@@ -290,4 +277,5 @@ class Settings(Section):
     bundle: Bundle = Field(default_factory=Bundle)
     backup: Backup = Field(default_factory=Backup)
     accelerators: SiteAccelerators = Field(default_factory=SiteAccelerators)
+    storage: Storage = Field(default_factory=Storage)
     ansible: Ansible = Field(default_factory=Ansible)

@@ -15,6 +15,7 @@ class OperatingSystem(Section):
     keyring: str = ""
     repositories: list[str] = Field(default_factory=list)
     packages: dict[str, list[str]]
+    extras: dict[str, list[str]] = Field(default_factory=dict)
     chrony_unit: str
     chrony_config: str
     chrony_drift: str

@@ -2,7 +2,7 @@
 
 import re
 from ipaddress import IPv4Address, IPv4Network, ip_address
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -165,3 +165,8 @@ Word = Annotated[str, Syntax(_LABEL_PART, "a valid name", f"Use {_LABEL_ADVICE}"
 FilePath = Annotated[
     str, Syntax(r"[^\x00-\x1f\x7f-][^\x00-\x1f\x7f]{0,1023}", "a path", "Write it on one line, with no leading '-'")
 ]
+UserName = Annotated[
+    str, Syntax(r"[A-Za-z0-9_][A-Za-z0-9._@-]{0,63}", "a user name", "Use letters, digits, '.', '_', '@' and '-'")
+]
+HostFolder = Annotated[str, Syntax(r"/[^\x00-\x1f]+", "a folder on the hosts", "Give a whole path, from /")]
+Role = Literal["control", "compute", "login", "storage"]

@@ -22,7 +22,12 @@ _host_guards_control_ports:
   - {port: "{{ aictl_site.bundle.port | string }}", sources: "{{ _host_guards_inside }}"}
   - {port: "123", protocol: udp, sources: "{{ _host_guards_inside }}"}
 _host_guards_vrrp: [{protocol: vrrp, sources: "{{ aictl_control_addresses }}"}]
+_host_guards_planes: "{{ aictl_site.networks | dict2items | rejectattr('key', 'eq', 'bmc') | map(attribute='value') | select }}"
+_host_guards_nfs: [{port: "2049", sources: "{{ _host_guards_planes | map(attribute='cidr') }}"}]
+_host_guards_iperf: [{port: "5201", sources: "{{ _host_guards_planes | map(attribute='cidr') }}"}]
 _host_guards_ports: >-
   {{ _host_guards_node_ports + _host_guards_network.ports
      + (_host_guards_control_ports if 'control' in aictl_roles else [])
+     + (_host_guards_nfs if 'nfs_server' in aictl_extra_packages.groups else [])
+     + (_host_guards_iperf if aictl_interfaces else [])
      + (_host_guards_vrrp if aictl_balances else []) }}

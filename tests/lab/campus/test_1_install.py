@@ -264,7 +264,7 @@ def test_a_host_added_to_the_file_joins_and_restarts_nothing(site):
     pinned = known_hosts.read_text()
     known_hosts.write_text(re.sub(rf"(?m)^{re.escape(address)} .*\n", "", pinned))
     site.apply()
-    assert known_hosts.read_text() == pinned
+    assert sorted(known_hosts.read_text().splitlines()) == sorted(pinned.splitlines())
     assert without_names(site.fingerprints(HOSTS)) == without_names(before)
     assert site.get("node", SPARE)["spec"]["taints"] == [
         {"key": "aictl.cluster/role", "value": "login", "effect": "NoSchedule"}

@@ -83,7 +83,7 @@ def test_sharing_by_four_lets_the_scheduler_place_four_pods_on_each_card(site):
 
     (held,) = (item for item in until(settled, "32 pods run", seconds=300, pause=3) if "nodeName" not in item["spec"])
     assert f"Insufficient {GPU}" in held["status"]["conditions"][0]["message"]
-    given = site.ssh("gpu02", "cat /var/log/pods/default_task*/main/0.log | grep -o 'GPU-.*' | sort | uniq -c")
+    given = site.ssh("gpu02", "cat /var/log/pods/default_task*/main/0.log | grep -o 'GPU_.*' | sort | uniq -c")
     assert [line.split()[0] for line in given.splitlines()] == ["4"] * 8
     site.kubectl("delete", "pods", "-l", "app=task")
     site.do("gpu", "share", "gpu02", "--off")
@@ -181,6 +181,7 @@ def test_apply_takes_a_layout_and_addresses_that_were_written_by_hand(site):
 
 @pytest.mark.full
 def test_a_rolling_upgrade_moves_all_parts_of_each_driver_in_order(site):
+    site.kubectl("delete", "pods", "--all")  # The drain would wait for them.
     site.ssh("gpu02", "simulated-cards fault module-busy")
     before, hosts = (offers(site, H800), layouts(site)), ("gpu01", "gpu02", H800, "npu01")
     for host in hosts:

@@ -51,6 +51,7 @@ def host(tmp_path, monkeypatch):
 
     for owner, name, value in [
         *[(state, "FOLDER", tmp_path), (bus, "ROOT", tmp_path), (bus, "BUS", tmp_path / "pci")],
+        (state, "PROCESSES", tmp_path / "proc"),  # A lab on this machine has device plugins of its own.
         *[(bus, "make_node", lambda path: None), (kernel, "installed", lambda part: ["580.178.04"])],
         *[(pci, "DEVICES", tmp_path / "pci/devices"), (cards, "attempt", attempt), (hardware, "attempt", attempt)],
         (hardware, "run", lambda *command: attempt(*command).stdout),

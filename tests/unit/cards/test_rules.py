@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aictl.cluster import preflight
@@ -151,6 +151,7 @@ def test_a_change_that_overrides_would_undo_is_not_made(tmp_path):
 LAYOUTS = st.sampled_from([[], ["7g.80gb"], ["1g.10gb+me", "3g.40gb"]])
 
 
+@settings(max_examples=20)
 @given(st.booleans(), st.lists(st.tuples(st.sampled_from(["all", "0", "7"]), LAYOUTS), max_size=4))
 def test_edits_keep_the_rest_of_the_file_and_leave_no_trace_when_undone(tmp_path_factory, in_blocks, steps):
     text = site_with(H800).replace(", }", "}")

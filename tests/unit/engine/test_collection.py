@@ -65,7 +65,7 @@ def without_prose(options):
 def test_a_module_takes_what_it_documents(path):
     tree = ast.parse(path.read_text())
     taken = {argument.arg: ast.literal_eval(argument.value) for argument in tree.body[-1].body[0].value.keywords}
-    assert without_prose(yaml.safe_load(tree.body[0].value.value)["options"]) == without_prose(taken)
+    assert without_prose(yaml.safe_load(tree.body[0].value.value).get("options", {})) == without_prose(taken)
 
 
 @pytest.mark.parametrize("role", sorted((ROOT / "roles").iterdir()), ids=lambda path: path.name)

@@ -22,7 +22,7 @@ def aictl(tmp_path):
 def test_init_then_validate_without_heavy_imports(aictl):
     assert aictl("init", "site", "--example", "hgx-128").returncode == 0
     result = aictl("-C", "site", "validate", PYTHONPROFILEIMPORTTIME="1")
-    assert (result.returncode, result.stdout) == (0, "The site is valid: 0 errors, 0 warnings.\n")
+    assert (result.returncode, result.stdout) == (0, "The site is valid: 0 errors, 1 warning.\n")
     assert not {"rich", "ansible", "ansible_runner"} & {line.split()[-1] for line in result.stderr.splitlines()}
 
 

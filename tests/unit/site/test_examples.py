@@ -17,7 +17,8 @@ from unit.site.sites import REPOSITORY
 def test_examples(tmp_path, example, servers, control, cards, devices, endpoint):
     assert example in example_names()
     site = load_site(create_site(tmp_path / "new/site", example))
-    assert (site.warnings, site.settings.name, site.settings.plugin) == ([], example, "aictl.cluster.site")
+    assert (site.settings.name, site.settings.plugin) == (example, "aictl.cluster.site")
+    assert [f"want {cards} GB/s" in warning.message for warning in site.warnings] == [True] * bool(devices)
     assert (len(site.servers), len(site.with_role("control")), len(site.devices)) == (servers, control, devices)
     assert sum(site.profile_of(name).accelerators.count for name in site.with_role("compute")) == cards
     assert site.endpoint == endpoint
@@ -30,7 +31,7 @@ def test_campus_matches_the_reference_site():
         pytest.skip("the reference site is not beside the repository")
     ours, theirs = (load_site(folder) for folder in (REPOSITORY / "inventories/campus", reference))
     assert ours.settings.model_copy(update={"plugin": None, "description": ""}) == theirs.settings
-    assert theirs.warnings == []
+    assert [warning.message for warning in theirs.warnings] == [warning.message for warning in ours.warnings]
 
 
 def test_nothing_is_overwritten(tmp_path):

@@ -52,7 +52,7 @@ def test_containerd_can_be_chosen_apart_from_kubernetes(campus):
         ({"new_hosts": {"x": {}}}, BadInput, "needs an address"),
         ({"new_hosts": {"x": {"adress": "192.0.2.50"}}}, BadInput, "adress"),
         ({"remove_hosts": "gpu1"}, BadInput, "Did you mean 'gpu01'"),
-        ({"remove_hosts": "nas01"}, BadInput, "only recorded"),
+        ({"remove_hosts": "nas01"}, BadInput, "no node"),
         ({"remove_hosts": "gpu01,gpu02,npu01"}, Refused, "no control host"),
         ({"remove_hosts": "cpu01"}, BadInput, "overrides.yml sets"),
         ({"kubernetes_version": "1.99.0"}, Refused, "not in the catalog"),

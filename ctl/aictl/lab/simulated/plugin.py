@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import containers, grpc, mig, npu_smi, nvidia_smi
-from .state import fail, fitted, read
+from .state import fail, fitted, read, variable
 
 SOCKETS = Path("/var/lib/kubelet/device-plugins")
 _CDI_KIND = "k8s.device-plugin.nvidia.com/gpu"
@@ -51,7 +51,7 @@ def _write_cdi(nodes: dict[str, int]) -> None:
     devices = [
         {
             "name": name,
-            "containerEdits": {"env": [f"SIMULATED_{name}=1"], "deviceNodes": [{"path": f"/dev/nvidia{number}"}]},
+            "containerEdits": {"env": [f"{variable(name)}=1"], "deviceNodes": [{"path": f"/dev/nvidia{number}"}]},
         }
         for name, number in nodes.items()
     ]

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 FOLDER = Path("/var/lib/simulated-cards")
 CODE = Path("/usr/lib/simulated-cards")
+PROCESSES = Path("/proc")
 IN_CONTAINER = Path("/simulated-usr").exists()
 State = dict[str, Any]
 
@@ -54,8 +55,13 @@ def names_of(card: State) -> list[str]:
     return [card["uuid"], *(instance["uuid"] for instance in card["instances"])]
 
 
+def variable(uuid: str) -> str:
+    """Marks a container that was given the device. A shell would drop a name with `-` in it."""
+    return f"SIMULATED_{uuid.replace('-', '_')}"
+
+
 def is_visible(name: str) -> bool:
-    return not IN_CONTAINER or os.environ.get("NVIDIA_VISIBLE_DEVICES") == "all" or f"SIMULATED_{name}" in os.environ
+    return not IN_CONTAINER or os.environ.get("NVIDIA_VISIBLE_DEVICES") == "all" or variable(name) in os.environ
 
 
 def visible(state: State) -> list[State]:
@@ -66,8 +72,8 @@ def visible(state: State) -> list[State]:
 
 def is_held(card: State) -> bool:
     """By a container that was given it, or by NVIDIA's device plugin, which opens every card."""
-    marks = [f"SIMULATED_{name}=".encode() for name in names_of(card)]
-    for process in Path("/proc").glob("[0-9]*"):
+    marks = [f"{variable(name)}=".encode() for name in names_of(card)]
+    for process in PROCESSES.glob("[0-9]*"):
         try:
             environment = (process / "environ").read_bytes()
             if (

@@ -1,0 +1,68 @@
+"""Gives a lab the ports, cables and devices that its site lists."""
+
+from typing import Any
+
+from aictl.errors import BadInput
+from aictl.lab.device import Device
+from aictl.lab.network import BRIDGE
+from aictl.lab.state import Lab
+from aictl.site.model import Site
+from aictl.site.ports import port_key
+from aictl.site.wiring import planes_of, ports_of
+from aictl.site.wording import unknown
+
+
+def _ports(site: Site, name: str) -> list[dict[str, Any]]:
+    """The first has the host's address. The others have theirs where that takes no bond and no VLAN."""
+    found, interfaces = [], {own["name"]: own for own in site.wiring.interfaces(name)}
+    for key, link in sorted(site.servers[name].links.items(), key=lambda item: "service" not in planes_of(item[1])):
+        bridge = BRIDGE if "service" in planes_of(link) or not link.untagged else f"lan-{link.untagged}"
+        found += [
+            {"name": port, "bridge": bridge, "address": interfaces[port]["address"], "mtu": interfaces[port]["mtu"]}
+            for port in ports_of(key, link)
+        ]
+    return found
+
+
+def _device(site: Site, name: str) -> dict[str, Any] | None:
+    host, kind = site.devices[name], site.profile_of(name).kind
+    if array := host.array:
+        addresses = [host.address, *array.other_controllers, array.data_address]
+        return {"kind": kind, "addresses": list(map(str, addresses))} | array.model_dump(
+            include={"user", "pool", "port"}
+        )
+    if kind == "nas" or host.switch or any(name in (c.near.host, c.far.host) for c in site.wiring.cables):
+        login = host.switch.model_dump(include={"dialect", "user", "port"}) if host.switch else {}
+        return {"kind": kind, "addresses": [str(host.address)]} | login
+    return None
+
+
+def lay(lab: Lab, site: Site) -> None:
+    """Cables that lie already stay as they are, as they would in a room."""
+    for name in (name for name, host in site.servers.items() if host.links and name in lab.addresses):
+        ports = lab.ports.setdefault(name, [])
+        ports += [port for port in _ports(site, name) if port["name"] not in [own["name"] for own in ports]]
+    lab.cables = {str(cable.near): str(cable.far) for cable in site.wiring.cables} | lab.cables
+    lab.networks = {
+        f"lan-{plane}": str(own.cidr) for plane, own in site.wiring.networks.items() if plane not in ("service", "bmc")
+    }
+    wanted = {name: device for name in site.devices if (device := _device(site, name))}
+    for name in (name for name, device in lab.devices.items() if wanted.get(name) != device):
+        Device(lab, name).power_off()
+    lab.devices = wanted
+
+
+def move(lab: Lab, near: str, far: str) -> None:
+    """A cable that is in that port already takes the place of this one."""
+
+    def same(one: str, other: str) -> bool:
+        (host, _, port), (other_host, _, other_port) = one.partition(":"), other.partition(":")
+        return (host, port_key(port)) == (other_host, port_key(other_port))
+
+    switches = [name for name, device in lab.devices.items() if device["kind"] == "switch"]
+    if near not in lab.cables:
+        raise BadInput(unknown("cable", near, lab.cables))
+    if far.partition(":")[0] not in switches or not far.partition(":")[2]:
+        raise BadInput(f"write the far end as SWITCH:PORT, with one of {', '.join(switches)}.")
+    lab.cables |= {other: lab.cables[near] for other, end in lab.cables.items() if same(end, far)} | {near: far}
+    lab.save()

@@ -1,0 +1,1 @@
+"""Stand-ins for switches and arrays. They share no code with what configures them."""

@@ -1,0 +1,1 @@
+"""Arrays, disks and the cache, from the controller's side."""

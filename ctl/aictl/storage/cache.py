@@ -1,0 +1,60 @@
+"""Drives the hosts' program aictl-cache, all at once. It goes straight over SSH, so that progress can stream back."""
+
+import json
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from aictl.engine import ssh
+from aictl.site.model import Site
+
+_PROGRAM = "/usr/local/sbin/aictl-cache"
+_MOST_AT_ONCE = 256
+
+# Takes the host, the bytes that it has, and all that there are.
+Progress = Callable[[str, int, int], None]
+
+
+def _failure(status: int, errors: str) -> dict[str, Any]:
+    if status == ssh.SSH_FAILED or ("sudo" in errors and "not found" not in errors):
+        cause, advice = ssh.explain(errors)
+    elif _PROGRAM in errors and ("not found" in errors or "No such file" in errors):
+        cause, advice = "it has no cache yet", "Give the site a mount or local disks, and run `aictl apply`."
+    else:
+        cause, advice = f"the copy was cut short: {errors.strip()[-300:] or f'status {status}'}", "Run this again."
+    return {"error": cause, "advice": advice, "refused": False}
+
+
+def ask(site: Site, hosts: Sequence[str], request: dict[str, Any], progress: Progress) -> dict[str, dict[str, Any]]:
+    """Each host's `changes` and `datasets`, or its `error`, `advice` and whether it `refused`."""
+    line, started = shlex.join(ssh.as_root(site, _PROGRAM, json.dumps(request))), []
+
+    def ask_one(host: str) -> dict[str, Any]:
+        command, pipe, answer = [*ssh.command(site, host, "-o", "BatchMode=yes"), line], subprocess.PIPE, None
+        with tempfile.TemporaryFile("w+", errors="replace") as errors:
+            with subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=errors, text=True, errors="replace"
+            ) as process:
+                started.append(process)
+                assert process.stdin
+                assert process.stdout
+                with process.stdin:
+                    process.stdin.write(f"{password}\n" if (password := ssh.sudo_password()) else "")
+                for message in (json.loads(text) for text in process.stdout if text.startswith('{"')):
+                    if "progress" in message:
+                        progress(host, message["progress"]["copied"], message["progress"]["bytes"])
+                    else:
+                        answer = message
+            errors.seek(0)
+            return answer or _failure(process.returncode, errors.read())
+
+    pool = ThreadPoolExecutor(_MOST_AT_ONCE)
+    try:
+        return dict(zip(hosts, pool.map(ask_one, hosts), strict=True))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for process in started:
+            process.terminate()

@@ -1,0 +1,117 @@
+"""A session with an OceanStor's DeviceManager, on whichever controller answers."""
+
+import hashlib
+import http.client
+import json
+import ssl
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+from aictl.engine import vault
+from aictl.engine.dial import dial
+from aictl.errors import AictlError
+from aictl.site.model import Site
+
+PINS = "known_certificates"
+_BASE = "/deviceManager/rest"
+_PAGE = 100
+_CONNECT_S, _ANSWER_S = 5, 60
+_LOGIN_EXPIRED = -401
+# A wrong password, and a locked account.
+_LOGIN_REFUSED = (1077949061, 1077949081, 1077987870, 1077949070, 1077987871)
+
+
+class ArrayError(AictlError):
+    def __init__(self, message: str, code: int) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class ControllerLost(AictlError):
+    """The request may have been carried out, so the state must be read again."""
+
+
+class Session:
+    def __init__(self, site: Site, name: str) -> None:
+        host = site.devices[name]
+        assert host.array
+        self.site, self.name, self.array = site, name, host.array
+        self.controllers = [str(address) for address in (host.address, *host.array.other_controllers)]
+        self.headers: dict[str, str] = {}
+        self.device = ""
+
+    def _require_pinned(self, address: str, certificate: bytes) -> None:
+        """An array signs its own certificate, so it is pinned at first sight, as a host key is."""
+        file, digest = (
+            self.site.resolve(self.site.settings.ssh.known_hosts).with_name(PINS),
+            hashlib.sha256(certificate),
+        )
+        lines = file.read_text().splitlines() if file.exists() else []
+        if not (pinned := [line.split()[1:] for line in lines if line.split()[:1] == [address]]):
+            with file.open("a") as stream:
+                stream.write(f"{address} {digest.hexdigest()}\n")
+        elif [digest.hexdigest()] not in pinned:
+            raise AictlError(
+                f"the certificate at {address} is not the pinned one. If it was renewed, remove it from {file}."
+            )
+
+    def _exchange(self, method: str, path: str, body: Any = None) -> Any:
+        address, context = self.controllers[0], ssl.create_default_context()
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        try:
+            with closing(http.client.HTTPConnection(address, self.array.port)) as connection:
+                connection.sock = secure = context.wrap_socket(dial(self.site, address, self.array.port, _CONNECT_S))
+                self._require_pinned(address, secure.getpeercert(binary_form=True) or b"")
+                secure.settimeout(_ANSWER_S)
+                headers = self.headers | {"Content-Type": "application/json"}
+                connection.request(method, _BASE + path, None if body is None else json.dumps(body), headers)
+                response = connection.getresponse()
+                answer = json.loads(response.read())
+                code = int(answer["error"]["code"])
+        except (OSError, http.client.HTTPException, ValueError, KeyError, TypeError) as error:
+            self.controllers.pop(0)
+            self.device = ""
+            raise ControllerLost(f"{address}: {error}") from None
+        if cookies := response.headers.get_all("Set-Cookie"):
+            self.headers["Cookie"] = "; ".join(cookie.partition(";")[0] for cookie in cookies)
+        if code:  # HTTP says 200 all the same.
+            what = f"{method} {path.partition('?')[0].removeprefix(f'/{self.device}')}"
+            raise ArrayError(f"{self.name} refused {what}: {answer['error'].get('description')} ({code})", code)
+        return answer.get("data")
+
+    def _log_in(self) -> None:
+        self.headers = {}
+        login = {"username": self.array.user, "password": vault.device_password(self.site, self.name), "scope": "0"}
+        try:
+            found = self._exchange("POST", "/xx/sessions", login)
+        except ArrayError as error:
+            raise vault.note_refusal(self.site, self.name) if error.code in _LOGIN_REFUSED else error from None
+        self.device, self.headers["iBaseToken"] = found["deviceid"], found["iBaseToken"]
+
+    def call(self, method: str, path: str, body: Any = None) -> Any:
+        if self.device:
+            try:
+                return self._exchange(method, f"/{self.device}{path}", body)
+            except ArrayError as error:
+                if error.code != _LOGIN_EXPIRED:
+                    raise
+        self._log_in()
+        return self._exchange(method, f"/{self.device}{path}", body)
+
+    def every(self, resource: str, query: str = "") -> Iterator[dict[str, Any]]:
+        start = 0
+        while page := self.call("GET", f"/{resource}?{query}{'&' * bool(query)}range=[{start}-{start + _PAGE}]"):
+            yield from page
+            if len(page) < _PAGE:
+                return
+            start += _PAGE
+
+    def named(self, resource: str, key: str, value: str) -> dict[str, Any] | None:
+        """The filter may match more than it is asked for."""
+        return next((item for item in self.every(resource, f"filter={key}::{value}") if item[key] == value), None)
+
+    def close(self) -> None:
+        if self.device:
+            with suppress(AictlError):
+                self._exchange("DELETE", f"/{self.device}/sessions")

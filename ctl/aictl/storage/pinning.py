@@ -1,0 +1,38 @@
+"""Picks a host's local disks by its profile."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from aictl.errors import AictlError, BadInput, Refused
+from aictl.site.model import Site
+from aictl.site.storage_rules import FEWEST_DISKS
+
+# Makers round sizes in their own ways.
+_SIZE_TOLERANCE = 0.97
+
+
+def _default_raid(site: Site, host: str, count: int) -> str:
+    """A cache can be filled again, and a share cannot."""
+    if "storage" not in site.servers[host].roles or count == 1:
+        return "0"
+    return "1" if count == 2 else "5" if count == 3 else "10"
+
+
+def pick(site: Site, host: str, disks: Sequence[Mapping[str, Any]], raid: str | None) -> dict[str, Any]:
+    """The host's `disks` entry. Refuses unless exactly as many blank disks fit as the profile has."""
+    profile, serials = site.profile_of(host), []
+    if not (groups := [group for group in profile.disks if group.kind == "nvme"]):
+        raise BadInput(f"the profile of {host}, {profile.name}, has no NVMe disks. Write its `disks` by hand.")
+    for group in sorted(groups, key=lambda group: -(group.size_gb or 0)):
+        least = (group.size_gb or 0) * 1e9 * _SIZE_TOLERANCE
+        fitting = [d for d in disks if d["kind"] == "nvme" and d["bytes"] >= least and d["serial"] not in serials]
+        blank = [disk["serial"] for disk in fitting if disk["serial"] and not disk["objection"]]
+        if len(blank) != group.count:
+            others = "".join(f" {disk['serial']} {disk['objection']}." for disk in fitting if disk["objection"])
+            found = f"{host} has {len(blank)} blank NVMe disks that fit, and its profile has {group.count}.{others}"
+            raise (Refused if others else AictlError)(f"{found} Mend that, or write its `disks` by hand.")
+        serials += blank
+    raid = raid or _default_raid(site, host, len(serials))
+    if len(serials) < FEWEST_DISKS[raid]:
+        raise BadInput(f"RAID {raid} needs {FEWEST_DISKS[raid]} disks, and {host} has {len(serials)}. Choose another.")
+    return {"serials": sorted(serials), "raid": raid}

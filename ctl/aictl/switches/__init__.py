@@ -1,0 +1,1 @@
+"""Configures the switches from the site's cabling."""

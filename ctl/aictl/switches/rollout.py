@@ -1,0 +1,187 @@
+"""Reads and changes switches, one at a time. A change is kept only when a new login has found it sound."""
+
+import re
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from aictl.engine import vault
+from aictl.engine.dial import answers_ssh
+from aictl.errors import AictlError, BadInput, Refused
+from aictl.files import write_atomically
+from aictl.site.model import Site
+from aictl.site.wording import listed, unknown
+from aictl.switches import difference, readings
+from aictl.switches.comware import Comware
+from aictl.switches.design import design_of
+from aictl.switches.dialect import Config, Dialect
+from aictl.switches.difference import Step
+from aictl.switches.huawei import CloudEngine, HuaweiS
+from aictl.switches.session import Lost, Rejected, Session
+from aictl.switches.timers import CommitDelay, CommitTrial, NoTimer, Untimed
+from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes
+
+DIALECTS: dict[str, Dialect] = {"huawei-ce": CloudEngine(), "huawei-s": HuaweiS(), "comware": Comware()}
+_TIMERS = {"huawei-ce": CommitTrial, "huawei-s": Untimed, "comware": CommitDelay}
+NO_TIMER = "has no safe timed rollback"
+BACKUPS = Path(".aictl/switches")
+
+
+def chosen(site: Site, names: Sequence[str]) -> list[str]:
+    for name in (name for name in names if name not in site.switches):
+        if name in site.devices:
+            raise BadInput(f"{name} has no `switch` settings in the site, so aictl does not contact it. Add them.")
+        raise BadInput(unknown("switch", name, site.switches))
+    if not site.switches:
+        raise BadInput("no switch of the site has `switch` settings. Add them; docs/switches.md shows how.")
+    return list(dict.fromkeys(names)) or list(site.switches)
+
+
+def _no_timer(names: Sequence[str]) -> Refused:
+    risk = "If a change cuts aictl off, only the console or a power cycle takes it back"
+    return Refused(f"{listed(names)} {NO_TIMER}. {risk}. To accept that, add --without-timer.")
+
+
+class Switch:
+    def __init__(self, site: Site, name: str) -> None:
+        self.site, self.name, self.design = site, name, design_of(site, name)
+        self.dialect = DIALECTS[self.design.settings.dialect]
+
+    def log_in(self) -> Session:
+        return Session(self.site, self.name, self.dialect)
+
+    def rendered(self) -> list[str]:
+        return difference.as_lines(difference.from_nothing(self.dialect, self.design))
+
+    def neighbours(self) -> list[dict[str, str]]:
+        with self.log_in() as session:
+            return readings.neighbours(session.ask(self.dialect.neighbours))
+
+    def back_up(self, folder: Path, text: str | None = None) -> Path:
+        """It holds the switch's passwords, in a cipher that can be undone."""
+        if text is None:
+            with self.log_in() as session:
+                text = session.configuration()
+        write_atomically(file := folder / f"{self.name}-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.cfg", text, 0o600)
+        return file
+
+    def _plan(self, session: Session) -> tuple[str, list[Step], list[str]]:
+        text = session.configuration()
+        steps, notes = difference.towards_site(self.dialect, self.design, self.dialect.parse(text))
+        return text, steps, [*notes, *self.dialect.lacks(self.design)]
+
+    def plan(self) -> tuple[list[Step], list[str]]:
+        with self.log_in() as session:
+            found = readings.version(session.ask("display version"))
+            if found["dialect"] != (stated := self.design.settings.dialect):
+                cause = f"{self.name} is a {found['model']} with {found['system']} {found['version']}, and no {stated}"
+                raise Refused(f"{cause}. Correct its `dialect`, or its address.")
+            return self._plan(session)[1:]
+
+    def secrets_of(self, steps: list[Step]) -> dict[str, str]:
+        names = re.findall(r"<(hosts\.[\w.-]+)>", "\n".join(difference.as_lines(steps)))
+        return {name: vault.secret(self.site, name) for name in names}
+
+    def _answering(self, hosts: Sequence[str]) -> list[str]:
+        with ThreadPoolExecutor(32) as pool:
+            answers = list(pool.map(lambda host: answers_ssh(self.site, host), hosts))
+        return [host for host, answer in zip(hosts, answers, strict=True) if answer]
+
+    def _require_servers(self, hosts: list[str], deadline: float) -> None:
+        """LACP and spanning tree take a while to settle."""
+        while hosts := sorted(set(hosts) - set(self._answering(hosts))):
+            if time.monotonic() > deadline:
+                raise AictlError(f"the change to {self.name} cut off {listed(hosts)}")
+            time.sleep(1)
+
+    def _read_back(self, session: Session) -> list[str]:
+        left = self._plan(session)[1]
+        if wrong := [step for step in left if step.view.startswith("interface ")]:
+            raise AictlError(f"{self.name} took the lines, and its {wrong[0].view} lacks `{wrong[0].commands[0]}`")
+        return [f"{self.name} does not show `{line}`, which may be its default" for _, lines in left for line in lines]
+
+    def _restore(self, timer: Untimed, original: Config, steps: list[Step]) -> None:
+        with self.log_in() as session:
+            session.ask("system-view")
+            timer.abort(session)
+            undoing = difference.back(self.dialect, self.dialect.parse(session.configuration()), original, steps)
+            for line in difference.as_lines(undoing):
+                with suppress(Rejected):  # One line can take others with it. The reading below decides.
+                    session.ask(line)
+            if undoing:
+                timer.commit(session)
+            if left := difference.back(self.dialect, self.dialect.parse(session.configuration()), original, steps):
+                raise AictlError(f"it does not take `{left[0].commands[0]}`")
+            timer.stand_down(session)
+
+    def _take_back(self, timer: Untimed, text: str, steps: list[Step], backup: Path) -> str:
+        """Returns the state that the switch is in, in words."""
+        try:
+            self._restore(timer, self.dialect.parse(text), steps)
+        except AictlError as error:
+            if timer.is_armed:
+                return f"Its timer takes the change back within {timer.seconds} s"
+            return f"It could not be taken back ({error}). Nothing was saved, so a power cycle undoes it; see {backup}"
+        return "It is as it was before"
+
+    def change(self, changes: Changes, seconds: int, without_timer: bool) -> None:
+        timer = _TIMERS[self.design.settings.dialect](seconds, not without_timer)
+        reached = self._answering(list(self.site.servers))
+        with self.log_in() as first:
+            text, steps, _ = self._plan(first)
+            secrets, backup = self.secrets_of(steps), self.back_up(self.site.folder / BACKUPS, text)
+            try:
+                first.ask("system-view")
+                timer.before(first)
+                for line in difference.as_lines(steps):
+                    first.ask(line, secrets)
+                timer.after(first)
+                self._require_servers(reached, time.monotonic() + seconds / 2)
+                with self.log_in() as new:
+                    new.ask("system-view")
+                    self._read_back(new)
+                    timer.keep(first, new)
+                    changes.warnings += self._read_back(new)  # The timer may have been first.
+                    new.ask("return")
+                    self._save(changes, new)
+            except NoTimer:
+                raise _no_timer([self.name]) from None
+            except AictlError as error:
+                if not isinstance(error, Lost):
+                    with suppress(Lost):
+                        timer.abort(first)
+                first.__exit__()
+                state = self._take_back(timer, text, steps, backup)
+                raise AictlError(f"{str(error).rstrip('.')}. {state}, and no further switch was touched.") from None
+
+    def _save(self, changes: Changes, session: Session) -> None:
+        try:
+            session.ask(self.dialect.save)
+        except AictlError as error:
+            changes.warnings.append(f"the change works, and a power cut would undo it: {error}. Run `save` there")
+
+
+def summary(steps: list[Step]) -> str:
+    views = dict.fromkeys(view.removeprefix("interface ") or "global settings" for view, _ in steps)
+    return f"configure {', '.join(views)}"
+
+
+def converge(changes: Changes, site: Site, names: Sequence[str], seconds: int, without_timer: bool) -> None:
+    """Every switch is read first, so that a wrong password or port stops the run before any is changed."""
+    planned = {}
+    for switch in (Switch(site, name) for name in chosen(site, names)):
+        steps, notes = switch.plan()
+        changes.warnings += notes
+        if steps:
+            switch.secrets_of(steps)
+            planned[switch] = steps
+    untimed = [switch.name for switch in planned if _TIMERS[switch.design.settings.dialect] is Untimed]
+    if untimed and not (without_timer or changes.check_mode):
+        raise _no_timer(untimed)
+    for switch, steps in planned.items():
+        if not changes.check_mode:
+            switch.change(changes, seconds, without_timer)
+        changes.make(summary(steps), host=switch.name)

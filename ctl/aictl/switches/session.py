@@ -1,0 +1,141 @@
+"""A login on a switch. netmiko opens it; the questions are asked here, so that no error or prompt is missed."""
+
+import logging
+import re
+import select
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import netmiko
+import paramiko
+
+from aictl.engine import vault
+from aictl.engine.dial import dial
+from aictl.errors import AictlError
+from aictl.site.model import Site
+from aictl.switches.dialect import Dialect
+
+_ANSWER_S = 30
+_SLOW = re.compile(r"commit|abort|save|display current")
+_SLOW_S = 180
+_PAGER = re.compile(r" *-+ More -+ *$")
+_QUESTION = re.compile(r"(\[Y(es)?/No?\]|\(y/n\)(\[n\])?):? *$", re.IGNORECASE)
+_FILE_NAME = re.compile(r"file name.*\]:? *$")
+_ERROR = re.compile(r"(?m)^ *(?:Error(?:\[\d+\])?:|% )(.*)")
+# Only these may be answered with yes. Any other question is one that aictl did not expect.
+_CONFIRMED = re.compile(r"(undo )?(save|abort trial|stp |snmp-agent |(m-lag|drni) system-|port (m-lag|drni) )")
+_CURSOR = re.compile(r"\x1b\[\d*D *(?:\x1b\[\d*D)?|\r\r? +\r|[\r\x00]")
+
+logging.getLogger("paramiko").addHandler(logging.NullHandler())
+
+
+class Rejected(AictlError):
+    pass
+
+
+class Lost(AictlError):
+    pass
+
+
+class _Pins(paramiko.MissingHostKeyPolicy):
+    def __init__(self, site: Site) -> None:
+        self.file = site.resolve(site.settings.ssh.known_hosts)
+
+    def missing_host_key(self, client: Any, hostname: str, key: Any) -> None:
+        lines = self.file.read_text().splitlines() if self.file.exists() else []
+        pinned = [words[2] for words in map(str.split, lines) if len(words) > 2 and hostname in words[0].split(",")]
+        if not pinned:
+            with self.file.open("a") as stream:
+                stream.write(f"{hostname} {key.get_name()} {key.get_base64()}\n")
+        elif key.get_base64() not in pinned:
+            client.close()
+            raise AictlError(
+                f"the host key at {hostname} is not the pinned one. If it is new, remove it from {self.file}."
+            )
+
+
+class Session:
+    def __init__(self, site: Site, name: str, dialect: Dialect) -> None:
+        settings, address, self.name = site.switches[name], str(site.devices[name].address), name
+        login = {"username": settings.user, "password": vault.device_password(site, name)}
+        try:
+            self.link: Any = netmiko.ConnectHandler(
+                device_type=dialect.driver,
+                host=address,
+                port=settings.port,
+                sock=dial(site, address, settings.port),
+                auto_connect=False,
+                **login,
+            )
+            self.link.key_policy = _Pins(site)
+            self.link._open()
+        except netmiko.NetmikoAuthenticationException as error:
+            if "timeout" in str(error.__context__) or "transport shut down" in str(error.__context__):
+                raise Lost(f"{name} broke off the login") from None
+            raise vault.note_refusal(site, name) from None
+        except (OSError, EOFError, ValueError, paramiko.SSHException, netmiko.NetmikoBaseException) as error:
+            cause = str(error).strip().partition("\n")[0] or "no answer"
+            raise Lost(f"{name} cannot be reached over SSH ({cause})") from None
+        # In a view, a long name is cut short.
+        own = re.escape(self.link.base_prompt[:12])
+        self.prompt = re.compile(rf"(?:^|\n)[<\[][~*]?{own}[^\n\]>]*[>\]] *$")
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        client = self.link.remote_conn_pre
+        if client:  # Closing the channel first would write to a switch that may have hung up.
+            client.close()
+
+    def _read(self, deadline: float) -> str:
+        channel = self.link.remote_conn
+        if not select.select([channel], [], [], max(deadline - time.monotonic(), 0))[0]:
+            raise TimeoutError
+        if not (received := channel.recv(1 << 16)):
+            raise EOFError
+        return str(received.decode(errors="replace"))
+
+    def _exchange(self, typed: str) -> tuple[str, bool]:
+        """The answer, and whether a question in it was declined."""
+        deadline = time.monotonic() + (_SLOW_S if _SLOW.match(typed) else _ANSWER_S)
+        text, declined, send = "", False, self.link.remote_conn.sendall
+        send(f"{typed}\n".encode())
+        # The echo ends with a line end, so a prompt from before it cannot count.
+        while not self.prompt.search(_CURSOR.sub("", text[-300:]), 1) or "\n" not in text:
+            text += self._read(deadline)
+            if _PAGER.search(text[-40:]):
+                text = _PAGER.sub("", text)
+                send(b" ")
+            elif _QUESTION.search(text[-40:]):
+                declined |= not _CONFIRMED.match(typed)
+                send(b"N\n" if declined else b"Y\n")
+            elif _FILE_NAME.search(text[-200:]):
+                send(b"\n")
+        return "\n".join(_CURSOR.sub("", text).split("\n")[1:-1]), declined
+
+    def ask(self, command: str, secrets: Mapping[str, str] | None = None) -> str:
+        """`<name>` in the command stands for that secret."""
+        known = secrets or {}
+        typed = re.sub(r"<([\w.-]+)>", lambda name: known.get(name[1], name[0]), command := command.strip())
+        if not re.fullmatch(r"[ ->@-~]+", typed):
+            raise Rejected(f"{command!r} holds a character that a switch would act on")
+        try:
+            answer, declined = self._exchange(typed)
+        except (OSError, EOFError, paramiko.SSHException):
+            raise Lost(f"the connection to {self.name} was lost at `{command}`") from None
+        for name, value in known.items():
+            answer = answer.replace(value, f"<{name}>")
+        error = _ERROR.search(answer[:400] if command.startswith("display") else answer)
+        if error or declined:
+            raise Rejected(
+                f"{self.name} rejected `{command}`: {error[1].strip() if error else ' '.join(answer.split())}"
+            )
+        return answer
+
+    def configuration(self) -> str:
+        text = self.ask("display current-configuration")
+        if not re.search(r"(?m)^return\s*\Z", text):
+            raise Lost(f"the configuration of {self.name} came cut short")
+        return text.rstrip() + "\n"

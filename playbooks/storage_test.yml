@@ -1,0 +1,32 @@
+---
+# Measures a mount, or `local`, from one host and then from all at once: -e aictl_mount=data
+- name: Check that it is safe
+  ansible.builtin.import_playbook: steps/begin.yml
+  vars: {preflight_operation: measure, aictl_scope: aictl_servers}
+
+- name: Measure
+  hosts: "{{ query('aictl.cluster.planned', 'mounting') }}"
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Measure from one host
+      aictl.cluster.fio: &fio
+        path: "{{ aictl_site.storage.mounts[aictl_request.mount].path | default(aictl_site.storage.local_path) }}"
+        is_mount: "{{ aictl_request.mount != 'local' or aictl_host_storage.disks is truthy }}"
+        seconds: "{{ aictl_request.test_seconds }}"
+      run_once: true
+      register: alone
+
+    - name: Measure from all at once
+      aictl.cluster.fio: *fio
+      register: together
+
+    - name: Report
+      aictl.cluster.report:
+        alone: "{{ {inventory_hostname: alone.speed} }}"
+        together: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['together', 'speed']))) }}"
+      when: not ansible_check_mode
+      run_once: true
+
+- name: Finish
+  ansible.builtin.import_playbook: steps/finish.yml

@@ -1,0 +1,91 @@
+"""A host's interfaces through netplan, which reads JSON as the YAML that it is."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
+from ansible_collections.aictl.cluster.plugins.module_utils.interfaces import BOND_MODES, Interface
+from ansible_collections.aictl.cluster.plugins.module_utils.work import attempt, run
+
+FOLDER = Path("/etc/netplan")
+FILE = FOLDER / "90-aictl.yaml"
+_CLOUD_INIT = Path("/etc/cloud/cloud.cfg.d/99-aictl.cfg")
+_HEADER = "# Managed by aictl.\n"
+_SECTIONS = {"port": "ethernets", "bond": "bonds", "vlan": "vlans"}
+# netplan itself needs the system Python's yaml.
+_AS_JSON = "import json, sys, yaml; json.dump(yaml.safe_load(sys.stdin) or {}, sys.stdout, default=str)"
+
+
+def document(wanted: Sequence[Interface], dns: Mapping[str, Any], namings: Mapping[str, Any]) -> dict[str, Any]:
+    network: dict[str, Any] = {"version": 2}
+    for own in wanted:
+        entry = {**namings.get(own["name"], {}), "mtu": own["mtu"]}
+        if own["address"]:
+            entry["addresses"] = [own["address"]]
+        if own["gateway"]:
+            entry["routes"] = [{"to": "0.0.0.0/0", "via": own["gateway"]}]
+        if own["network"] != "service":
+            entry["optional"] = True  # Or a dead cable would hold up each boot for two minutes.
+        elif dns["servers"]:
+            entry["nameservers"] = {"addresses": dns["servers"], "search": dns["search"]}
+        if own["kind"] == "bond":
+            entry["interfaces"] = [port["name"] for port in wanted if port.get("bond") == own["name"]]
+            lacp = {"lacp-rate": "fast", "transmit-hash-policy": "layer3+4"} if own["mode"] == "lacp" else {}
+            entry["parameters"] = {"mode": BOND_MODES[own["mode"]], "mii-monitor-interval": 100, **lacp}
+        if own["kind"] == "vlan":
+            entry |= {"id": own["id"], "link": own["on"]}
+        network.setdefault(_SECTIONS[own["kind"]], {})[own["name"]] = entry
+    return {"network": network}
+
+
+def take_out(other: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """Removes those interfaces from another file's content. Returns how each was matched and named there."""
+    namings = {}
+    for section in _SECTIONS.values():
+        entries = (other.get("network") or {}).get(section) or {}
+        for key, entry in list(entries.items()):
+            entry = entry or {}
+            if (name := entry.get("set-name") or entry.get("match", {}).get("name") or key) in names:
+                namings[name] = {word: entry[word] for word in ("match", "set-name") if word in entry}
+                del entries[key]
+    return namings
+
+
+class Netplan:
+    name = "netplan"
+
+    def resolvers(self, interface: str) -> dict[str, list[str]]:
+        def listed(verb: str) -> list[str]:
+            words = attempt("resolvectl", verb, interface).stdout.partition("): ")[2].split()
+            return [word for word in words if re.fullmatch(r"[\w.:-]+", word)]
+
+        return {"servers": listed("dns"), "search": listed("domain")}
+
+    def files(
+        self, wanted: Sequence[Interface], dns: Mapping[str, Any], replaced: Collection[str]
+    ) -> dict[Path, str | None]:
+        """netplan merges its files, so another's word on the same interface has to go. The original stays beside it."""
+        found: dict[Path, str | None] = {}
+        namings = take_out(json.loads(read_text(FILE).removeprefix(_HEADER) or "{}"), replaced)
+        for file in sorted(set(FOLDER.glob("*.yaml")) - {FILE}):
+            other = json.loads(run("/usr/bin/python3", "-I", "-c", _AS_JSON, stdin=read_text(file)))
+            if taken := take_out(other, replaced):
+                namings |= taken
+                original = file.with_name(f"{file.name}.before-aictl")
+                found[original] = read_text(original) or read_text(file)
+                found[file] = f"# aictl has moved some interfaces to {FILE.name}.\n{json.dumps(other, indent=2)}\n"
+        if _CLOUD_INIT.parent.exists():
+            found[_CLOUD_INIT] = f"{_HEADER}network: {{config: disabled}}\n"
+        return {**found, FILE: _HEADER + json.dumps(document(wanted, dns, namings), indent=2) + "\n"}
+
+    def activation(self, wanted: Sequence[Interface]) -> list[list[str]]:
+        return [["netplan", "apply"]]
+
+    def reactivation(self, ports: Sequence[str]) -> list[list[str]]:
+        """Of what is active now, which may have come from networkd's own files."""
+        return [["netplan", "apply"], ["networkctl", "reload"], ["networkctl", "reconfigure", *ports]]

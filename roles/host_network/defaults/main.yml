@@ -1,0 +1,2 @@
+---
+host_network_interfaces: "{{ aictl_interfaces }}"

@@ -1,0 +1,22 @@
+---
+- name: Listen for the switches
+  aictl.cluster.component:
+    unit: lldpd
+    files:
+      - path: /etc/lldpd.d/aictl.conf
+        content: |
+          # Managed by aictl.
+          configure system interface pattern {{ _host_network_ports | map(attribute='name') | join(',') }}
+          configure lldp portidsubtype ifname
+
+- name: Make RoCE lossless
+  aictl.cluster.component:
+    unit: aictl-roce
+    files:
+      - path: /usr/local/lib/systemd/system/aictl-roce.service
+        content: "{{ lookup('ansible.builtin.template', 'aictl-roce.service.j2') }}"
+  when: _host_network_lossless | length > 0
+
+- name: Compare the interfaces
+  aictl.cluster.links_drift:
+    wanted: "{{ host_network_interfaces }}"

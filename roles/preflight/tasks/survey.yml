@@ -1,0 +1,9 @@
+---
+- name: Survey the host
+  aictl.cluster.survey:
+    address: "{{ aictl_address }}"
+    vip: "{{ aictl_site.kubernetes.vip }}"
+    vip_port: "{{ aictl_site.kubernetes.vip_port }}"
+    # Every other operation must be able to do without a dead host, and its gates say when it cannot.
+    optional: "{{ preflight_operation != 'apply' }}"
+  register: preflight_host

@@ -1,0 +1,2 @@
+---
+storage_wanted: "{{ aictl_host_storage }}"

@@ -1,0 +1,8 @@
+---
+- name: Set up the local disks
+  aictl.cluster.local_disks:
+    serials: "{{ storage_wanted.disks.serials }}"
+    raid: "{{ storage_wanted.disks.raid }}"
+    path: "{{ storage_wanted.local_path }}"
+    images: "{{ storage_wanted.local_images }}"
+  when: _storage_has_disks

@@ -1,0 +1,24 @@
+---
+- name: Keep the storage classes
+  aictl.cluster.kube_storage_classes:
+    address: "{{ aictl_addresses[preflight_cluster.lead] }}"
+    cluster_exists: "{{ preflight_cluster.exists }}"
+    classes: "{{ aictl_storage_classes | list }}"
+  delegate_to: "{{ preflight_cluster.lead }}"
+  run_once: true
+
+- name: Give claims their folders
+  aictl.cluster.component:
+    unit: aictl-volumes
+    files: "{{ _storage_volume_files + query('aictl.cluster.host_code', 'volumes', _storage_code) }}"
+
+- name: Keep the cache of datasets
+  aictl.cluster.component:
+    unit: aictl-cache.timer
+    files: "{{ _storage_cache_files + query('aictl.cluster.host_code', 'cache', _storage_code) }}"
+
+# Last, so that a dead NAS does not stand in the way of mending the cluster.
+- name: Require the shares
+  ansible.builtin.fail:
+    msg: "{{ _storage_problems | join('\n') }}"
+  when: _storage_problems | length > 0 and not ansible_check_mode

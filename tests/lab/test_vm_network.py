@@ -1,0 +1,77 @@
+"""Real bonds and VLANs: one host under netplan, and one under NetworkManager."""
+
+import pytest
+
+from lab_packages import install_debs
+from lab_site import LabSite, causes, needs_lab, until
+
+pytestmark = [needs_lab, pytest.mark.full, pytest.mark.in_order]
+HOSTS = {"one": "192.0.2.11", "two": "192.0.2.12"}
+SITE = """\
+format: 1
+name: bonds
+kubernetes: {version: 1.34.3}
+networks:
+  service: {cidr: 192.0.2.0/24, gateway: 192.0.2.1, vlan: 10}
+  compute: {cidr: 203.0.113.0/24, vlan: 20, mtu: 1400}
+hosts:
+  one:
+    {profile: cpu-node, address: 192.0.2.11, roles: [control],
+     links: {bond0: {bond: {p1: "", p2: ""}, mode: active-backup, untagged: service, tagged: [compute]}}}
+  two:
+    {profile: cpu-node, address: 192.0.2.12,
+     links: {bond0: {bond: {p1: "", p2: ""}, mode: active-backup, untagged: service, tagged: [compute]}}}
+"""
+AS_INSTALLED = {
+    "one": """
+        printf 'network:\\n  ethernets:\\n    p1: {addresses: [192.0.2.11/24]}\\n' >/etc/netplan/50-installer.yaml
+        rm /etc/systemd/network/lab.network; netplan apply""",
+    "two": """
+        nmcli connection add type ethernet ifname p1 con-name installer ip4 192.0.2.12/24 gw4 192.0.2.1
+        systemctl disable --now systemd-networkd.socket systemd-networkd; nmcli connection up installer""",
+}
+# The lab's controller is on no VLAN, so a tagged service network cuts a host off.
+CUTTING = ("untagged: service, tagged: [compute]", "tagged: [service, compute]")
+STATE = "ip -br -4 address | sort; cat /etc/netplan/* /etc/NetworkManager/system-connections/* 2>/dev/null; true"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    (folder := tmp_path_factory.mktemp("bonds")).joinpath("cluster.yml").write_text(SITE)
+    with LabSite(folder).booted("--vm") as booted:
+        for host, package in zip(HOSTS, ("netplan.io", "network-manager"), strict=True):
+            install_debs(booted, host, [package, "iputils-ping"])
+            booted.ssh(host, AS_INSTALLED[host])
+        yield booted
+
+
+def state(site, host):
+    return site.ssh(host, STATE, expect=None)
+
+
+def test_a_first_change_that_cuts_a_host_off_is_taken_back_and_spares_the_next(site):
+    before = {host: state(site, host) for host in HOSTS}
+    with site.edited(*CUTTING):
+        report = site.do("network", "apply", "--revert-after=45s", expect=1)
+    assert "two: the change cut it off, or failed, so it took the change back" in causes(report)
+    assert {host: state(site, host) for host in HOSTS} == before
+    site.ssh("one", "test ! -e /usr/local/lib/systemd/system/aictl-network-revert.service")
+
+
+def test_a_bond_with_a_vlan_comes_up_and_survives_the_loss_of_a_member(site):
+    assert [change["host"] for change in site.do("network", "apply")["changes"]] == ["two", "one"]
+    assert site.do("network", "apply")["changes"] == []
+    items = site.json("network", "check", "--no-throughput")["items"]
+    assert [item["detail"] for item in items if item["check"] == "bond"] == ["2 of 2 members work"] * 2
+    assert any(item["detail"] == "1400 bytes to two on the compute network" for item in items)
+    site.ssh("one", "ip link set p1 down; ping -c 1 -w 20 203.0.113.12; found=$?; ip link set p1 up; exit $found")
+
+
+@pytest.mark.parametrize(("host", "power_cycle"), [("one", False), ("two", True)])
+def test_it_is_taken_back_when_the_controller_is_killed(site, host, power_cycle):
+    before, seconds = state(site, host), 3000 if power_cycle else 45
+    with site.edited(*CUTTING), site.killed_afterwards("network", "apply", host, f"--revert-after={seconds}"):
+        until(lambda: not state(site, host), "it is cut off", 300)
+    for power in ("off", "on") * power_cycle:
+        site.run("lab", "power", power, host)
+    until(lambda: state(site, host) == before, "it is as it was", 300, 3)

@@ -1,0 +1,83 @@
+"""What needs a kernel: RAID on NVMe, and the NFS server and client."""
+
+import pytest
+
+from aictl.site.edit import Editor
+from lab_site import LabSite, causes, needs_lab, until
+from lab_volumes import claim, run_on_claim
+
+pytestmark = [needs_lab, pytest.mark.full, pytest.mark.in_order]
+SITE = """\
+format: 1
+name: disks
+kubernetes: {version: 1.34.3}
+networks:
+  service: {cidr: 192.0.2.0/24, gateway: 192.0.2.1}
+storage:
+  local_images: false
+  mounts:
+    data: {path: /data, server: store}
+hosts:
+  head: {profile: cpu-node, address: 192.0.2.11, roles: [control, compute]}
+  store: {profile: two-nvme, address: 192.0.2.12, roles: [storage, compute]}
+"""
+PROFILE = "format: 1\nname: two-nvme\nkind: server\ndisks: [{kind: nvme, count: 2, size_gb: 2}]\n"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("disks")
+    (folder / "hardware_profiles").mkdir()
+    (folder / "hardware_profiles/two-nvme.yml").write_text(PROFILE)
+    (folder / "cluster.yml").write_text(SITE)
+    with LabSite(folder, seconds=3600).booted("--vm", "--nvme=4") as booted:
+        yield booted
+
+
+def devices(site):
+    return {disk["serial"]: disk["device"] for disk in site.json("storage", "disks", "store")["hosts"][0]["disks"]}
+
+
+def test_the_system_disk_a_mounted_disk_and_a_signature_are_refused(site):
+    found = devices(site)
+    site.ssh(
+        "store",
+        f"mkfs.ext4 -q {found['LAB2']}; mount {found['LAB2']} /mnt; echo kept >/mnt/file; mkswap {found['LAB3']}",
+    )
+    (editor := Editor(site.folder / "cluster.yml")).put(
+        ("hosts", "store", "disks"), {"serials": ["LAB0", "LAB2", "LAB3", "root"]}
+    )
+    editor.save()
+    refusal = causes(site.apply(expect=3))
+    assert all(words in refusal for words in ("is the system disk", "is mounted on /mnt", "has a signature: swap"))
+    assert site.ssh("store", f"cat /mnt/file; wipefs {found['LAB0']}") == "kept"
+    (site.folder / "cluster.yml").write_text(SITE)
+
+
+def test_a_pod_reads_over_nfs_what_another_wrote_on_the_raid(site):
+    assert site.json("storage", "pin", "store")["changes"] == [{"host": "store", "what": "pin LAB0, LAB1 as RAID 1"}]
+    site.apply()
+    assert site.ssh("head", "findmnt -no FSTYPE /data") == "nfs4"
+    site.create(claim("shared", "data"))
+    run_on_claim(site, "writer", "head", "shared", "echo thesis >/v/file", seconds=600)
+    assert run_on_claim(site, "reader", "store", "shared", "cat /v/file", seconds=600) == "thesis"
+    assert site.ssh("store", "findmnt -no FSTYPE,SOURCE /local").startswith("xfs    /dev/md")
+
+
+def test_a_dead_server_hangs_nothing_and_all_returns_with_the_disks_renamed(site):
+    before = devices(site)
+    site.ssh("store", "sync")
+    site.run("lab", "power", "off", "store")
+    assert site.json("status")["mounts"][0]["hosts"]["head"] == "not answering"
+    assert "the mount data of 192.0.2.12:/local/shares/data is not answering" in str(
+        site.json("plan", expect=1)["warnings"]
+    )
+    site.ssh("head", "sync -f /")
+    site.run("lab", "power", "off", "head")
+    site.run("lab", "power", "on", "head")
+    site.ssh("head", "touch /data/lost", expect=1)
+    site.run("lab", "power", "on", "store")
+    until(lambda: site.ssh("head", "cat /data/volumes/*/*/file", expect=None) == "thesis", "the mount is back", 900, 5)
+    assert devices(site)["LAB0"] != before["LAB0"]
+    until(lambda: set(site.states().values()) == {"ready"}, "both are Ready", 900, 10)
+    assert site.apply()["changes"] == []
