@@ -11,7 +11,7 @@ from lab_site import LabSite
 @pytest.mark.parametrize("mode", [[], ["--dry-run"]])
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("npu1", "Did you mean 'npu01'?"), ("", "Use one of: gpu01, gpu02, npu01."), ("nas01", "only recorded")],
+    [("npu1", "Did you mean 'npu01'?"), ("", "Use one of: gpu01, gpu02, npu01."), ("nas01", "only a server")],
 )
 def test_a_bad_name_is_refused_before_the_site_is_made(tmp_path, name, message, mode):
     site = LabSite(tmp_path / "site")
