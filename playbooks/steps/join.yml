@@ -24,6 +24,18 @@
           preflight_host.manifest != bundle_contents.manifest or inventory_hostname in preflight_cluster.targets
           or bundle_contents.drivers | length > 0
 
+# The package manager is the slowest step, so all that needs no package runs beside it.
+- name: Begin on the new hosts
+  hosts: "{{ query('aictl.cluster.planned', 'targets') }}"
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Make room
+      ansible.builtin.import_role: {name: aictl.cluster.host_guards}
+
+    - name: Begin with the packages
+      ansible.builtin.import_role: {name: aictl.cluster.host_base, tasks_from: begin.yml}
+
 - name: Tell the other hosts
   ansible.builtin.import_playbook: peers.yml
 
@@ -32,13 +44,6 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
-    - name: Make room
-      ansible.builtin.import_role: {name: aictl.cluster.host_guards}
-
-    # The package manager is the slowest step, so those that need no package run beside it.
-    - name: Begin with the packages
-      ansible.builtin.import_role: {name: aictl.cluster.host_base, tasks_from: begin.yml}
-
     - name: Give containerd its disks
       ansible.builtin.include_tasks: tasks/disks_first.yml
       when: aictl_host_storage.disks | default(none) is truthy
@@ -51,6 +56,9 @@
 
     - name: Set up kubelet
       ansible.builtin.import_role: {name: aictl.cluster.kubelet}
+
+    - name: Spread DNS
+      ansible.builtin.import_role: {name: aictl.cluster.pod_network, tasks_from: dns.yml}
 
     - name: Set up the base
       ansible.builtin.import_role: {name: aictl.cluster.host_base}
@@ -81,9 +89,6 @@
 
     - name: Join the cluster
       ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: join.yml}
-
-    - name: Spread DNS
-      ansible.builtin.import_role: {name: aictl.cluster.pod_network, tasks_from: dns.yml}
 
     - name: Run the device plugins
       ansible.builtin.include_role: {name: aictl.cluster.device_plugins, tasks_from: start.yml}

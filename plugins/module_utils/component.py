@@ -58,12 +58,13 @@ def converge(
     if not unit or not marker:
         return
     state = systemd.show(unit)
-    if not changes.check_mode and (state["NeedDaemonReload"] == "yes" or state["LoadState"] == "not-found"):
-        run("systemctl", "daemon-reload")
+    outdated = state["NeedDaemonReload"] == "yes" or state["LoadState"] == "not-found"
     if state["UnitFileState"] != "enabled" and changes.make(f"enable {unit}"):
-        if state["LoadState"] == "masked":
-            run("systemctl", "unmask", unit)
-        run("systemctl", "enable", unit)
+        for verb in ["unmask"] * (state["LoadState"] == "masked") + ["enable"]:
+            run("systemctl", verb, "--no-reload", unit)
+        outdated = True
+    if outdated and not changes.check_mode:
+        run("systemctl", "daemon-reload")
     if systemd.is_running(state):
         if (any(differed) or marker.exists()) and changes.make(f"{on_change} {unit}"):
             systemd.act(on_change, unit, health_url)

@@ -26,6 +26,7 @@ _SETTINGS = {
     "Dir::Cache::srcpkgcache": "",
     "APT::Sandbox::User": "root",
     "DPkg::Lock::Timeout": 600,
+    "DPkg::Use-Pty": 0,
     "DPkg::Options::": "--force-confold",
 }
 APT = ["apt-get", *(f"-o{name}={value}" for name, value in _SETTINGS.items())]

@@ -14,7 +14,7 @@ PKI = Path("/etc/kubernetes/pki")
 API_PORT = 6443
 
 
-def _context(ca: str | None, client: str) -> ssl.SSLContext:
+def context_for(ca: str | None, client: str = "") -> ssl.SSLContext:
     context = ssl.create_default_context(cafile=ca and PKI / ca)
     # From Python 3.13 the default wants extensions that older kubeadm certificates lack.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
@@ -31,7 +31,7 @@ def asking(
 ) -> Iterator[http.client.HTTPResponse]:
     """With no `ca` the server is not verified, which is only for health ports on loopback."""
     try:
-        connection = http.client.HTTPSConnection(address, port, timeout=timeout, context=_context(ca, client))
+        connection = http.client.HTTPSConnection(address, port, timeout=timeout, context=context_for(ca, client))
         with contextlib.closing(connection):
             connection.request("GET" if body is None else "POST", path, body)
             response = connection.getresponse()

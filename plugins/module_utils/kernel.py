@@ -6,7 +6,6 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ansible_collections.aictl.cluster.plugins.module_utils import systemd
 from ansible_collections.aictl.cluster.plugins.module_utils.component import converge_text
 from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, run
@@ -27,13 +26,17 @@ def without_swap(fstab: str) -> str:
     return re.sub(r"(?m)^(?=[ \t]*[^#\s]\S*[ \t]+\S+[ \t]+swap(?:\s|$))", "# Switched off by aictl: ", fstab)
 
 
+def _is_masked(unit: str) -> bool:
+    return Path("/etc/systemd/system", unit).resolve() == Path("/dev/null")
+
+
 def _converge_swap(changes: Changes) -> None:
     fstab = Path("/etc/fstab")
     if fstab.exists():
         converge_text(changes, fstab, without_swap(read_text(fstab)), secret=True)  # It can hold CIFS passwords.
     # systemd also finds swap by itself, on GPT partitions and zram, and would bring it back at boot.
-    if systemd.show("swap.target")["LoadState"] != "masked" and changes.make("keep swap off at boot"):
-        run("systemctl", "mask", "swap.target")
+    if not _is_masked("swap.target") and changes.make("keep swap off at boot"):
+        run("systemctl", "mask", "--no-reload", "swap.target")
     if len(read_text(Path("/proc/swaps")).splitlines()) > 1 and changes.make("switch swap off"):
         run("swapoff", "--all", timeout=1800)
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from ansible_collections.aictl.cluster.plugins.module_utils.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, retry
 
@@ -62,21 +63,19 @@ def _require_no_work(kubectl: Kubectl, node: str) -> None:
 def converge(
     changes: Changes, address: str, cluster_exists: bool, nodes: Mapping[str, Any], present: Sequence[str]
 ) -> None:
-    kubectl = Kubectl(address)
+    kubectl, api = Kubectl(address), Api(address)
     found = {}
     if cluster_exists or not changes.check_mode:
         if not kubectl.answers(changes):
             return
-        found = {node["metadata"]["name"]: node for node in retry(lambda: kubectl.items("nodes"), 30)}
+        found = {node["metadata"]["name"]: node for node in retry(lambda: api.items("/api/v1/nodes"), 30)}
     if strangers := sorted(found.keys() - nodes.keys()):
         changes.warnings.append(f"in the cluster but not in the site, and left alone: {', '.join(strangers)}")
 
     def patch(name: str) -> None:
         try:
-            node = found.pop(name, None) or json.loads(kubectl.run("get", "node", name, "--output=json"))
-            kubectl.run(
-                "patch", "node", name, "--type=merge", f"--patch={json.dumps(node_patch(node, nodes[name])[1])}"
-            )
+            node = found.pop(name, None) or api.get(f"/api/v1/nodes/{name}")
+            api.patch(f"/api/v1/nodes/{name}", node_patch(node, nodes[name])[1])
         except HostError as error:
             raise HostError(
                 f"cannot label {name}: {error}", f"If its Node was deleted, restart kubelet on {name}."
@@ -87,4 +86,4 @@ def converge(
         if name in found and any(step.startswith("taint ") and step.endswith(":NoExecute") for step in steps):
             _require_no_work(kubectl, name)
         if steps and changes.make(", ".join(steps), host=name):
-            retry(partial(patch, name), 30)
+            retry(partial(patch, name), 30, pause=0.1)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ansible_collections.aictl.cluster.plugins.module_utils.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import require_api
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl, is_ready
 from ansible_collections.aictl.cluster.plugins.module_utils.versions import version_in
@@ -22,17 +24,16 @@ def _require_versions(node: dict[str, Any], versions: Mapping[str, str]) -> None
             raise HostError(f"{node['metadata']['name']} still reports {found}", "Read `journalctl -u kubelet` there.")
 
 
-def _require_nodes(
-    kubectl: Kubectl, nodes: Sequence[str], apps: Sequence[str], versions: Mapping[str, str], dns: bool
-) -> None:
-    items = kubectl.items("nodes,pods", "--namespace=kube-system")
-    up = {item["metadata"]["name"] for item in items if item["kind"] == "Node" and is_ready(item)}
+def _require_nodes(api: Api, nodes: Sequence[str], apps: Sequence[str], versions: Mapping[str, str], dns: bool) -> None:
+    items = api.items(f"/api/v1/nodes?fieldSelector=metadata.name={nodes[0]}" if len(nodes) == 1 else "/api/v1/nodes")
+    up = {item["metadata"]["name"] for item in items if is_ready(item)}
     if waiting := sorted(set(nodes) - up):
         raise HostError(f"not Ready: {', '.join(waiting)}", "Read `journalctl -u kubelet` on those hosts.")
     for item in items:
-        if item["kind"] == "Node" and item["metadata"]["name"] in nodes:
+        if item["metadata"]["name"] in nodes:
             _require_versions(item, versions)
-    pods = [item for item in items if item["kind"] == "Pod" and not item["metadata"].get("deletionTimestamp")]
+    pods = api.items("/api/v1/namespaces/kube-system/pods?labelSelector=k8s-app")
+    pods = [pod for pod in pods if not pod["metadata"].get("deletionTimestamp")]
     serving = {
         (pod["metadata"].get("labels", {}).get("k8s-app"), pod["spec"].get("nodeName")) for pod in pods if is_ready(pod)
     }
@@ -55,7 +56,7 @@ def wait_until_ready(
     dns: bool = True,
     fresh: bool = False,
 ) -> None:
-    kubectl = Kubectl(address)
+    kubectl, api = Kubectl(address), Api(address)
     first_seen: dict[str, str | None] = {}
 
     def require_heartbeats() -> None:
@@ -64,17 +65,21 @@ def wait_until_ready(
         if silent := [name for name in nodes if first_seen.setdefault(name, now.get(name)) == now.get(name)]:
             raise HostError(f"no sign of life from {', '.join(silent)}", "Read `journalctl -u kubelet` there.")
 
-    def ready() -> None:
+    def require_endpoints() -> None:
         for endpoint in api_endpoints:
             host, _, port = endpoint.partition(":")
             try:
                 require_api(host, int(port))
             except HostError as error:
                 raise HostError(f"the API is not ready: {error}", "Run `aictl status`.") from error
+
+    def require_nodes() -> None:
         if fresh:
             require_heartbeats()
         if nodes:
-            _require_nodes(kubectl, nodes, apps, versions or {}, dns)
+            _require_nodes(api, nodes, apps, versions or {}, dns)
 
     if not changes.check_mode:
-        retry(ready, timeout, pause=0.25)
+        deadline = time.monotonic() + timeout
+        retry(require_endpoints, timeout, pause=0.25)
+        retry(require_nodes, deadline - time.monotonic(), pause=0.1 if len(nodes) == 1 and not fresh else 0.25)

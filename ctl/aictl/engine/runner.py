@@ -45,10 +45,8 @@ def _environment(site: Site, config: Path) -> dict[str, str]:
         # Ansible refuses to start in a locale that is missing or is not UTF-8.
         "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
     }
-    mitogen = importlib.util.find_spec("ansible_mitogen")
-    if site.settings.ansible.strategy == "mitogen" and mitogen and mitogen.origin:
-        environment["ANSIBLE_STRATEGY_PLUGINS"] = str(Path(mitogen.origin).parent / "plugins" / "strategy")
-        environment["ANSIBLE_STRATEGY"] = "mitogen_linear"
+    if site.settings.ansible.strategy == "mitogen" and importlib.util.find_spec("ansible_mitogen"):
+        environment["ANSIBLE_STRATEGY"] = "aictl.cluster.lean"
     return environment
 
 
@@ -94,6 +92,8 @@ def run_playbook(
     ssh.options(site)  # A bad key or config file is the user's error, not a failed run.
     outcome = Outcome()
     with (
+        # The lock comes first, and its logins need not wait for Ansible to start.
+        ssh.connecting_ahead(site, site.with_role("control") if run and not check else ()),
         tempfile.TemporaryDirectory(prefix="aictl-run-") as folder,
         _secret_pipe(Path(folder, "passphrase"), PASSPHRASE_FILE, passphrase) as pipe,
         _secret_pipe(Path(folder, "vault"), vault.PASSWORD_FILE, vault.password()) as vault_pipe,

@@ -5,7 +5,10 @@ import os
 import shlex
 import subprocess
 import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from aictl.errors import AictlError, BadInput
 from aictl.site.model import Site
@@ -112,6 +115,19 @@ def command(site: Site, host: str, *flags: str) -> list[str]:
     ssh = site.settings.ssh
     address = str(site.servers[host].address)
     return ["ssh", *flags, *options(site), "-l", ssh.user, "-p", str(ssh.port), "--", address]
+
+
+@contextmanager
+def connecting_ahead(site: Site, hosts: Iterable[str]) -> Iterator[None]:
+    """Opens shared connections in the background. Whoever needs one later reports what is wrong with it."""
+    quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    logins = [subprocess.Popen([*command(site, host, "-o", "BatchMode=yes"), "true"], **quiet) for host in hosts]
+    try:
+        yield
+    finally:
+        for login in logins:
+            login.kill()
+            login.wait()
 
 
 def sudo(user: str, with_password: bool) -> list[str]:

@@ -6,7 +6,7 @@
       - path: /usr/local/lib/aictl/bundle_server.py
         content: "{{ lookup('ansible.builtin.file', 'bundle_server.py', rstrip=false) }}"
       - path: /usr/local/lib/systemd/system/aictl-bundle.service
-        content: "{{ lookup('ansible.builtin.template', 'aictl-bundle.service.j2') }}"
+        content: "{{ lookup('aictl.cluster.template', 'aictl-bundle.service.j2') }}"
   when: not preflight_cluster.targets or inventory_hostname in preflight_cluster.targets
 
 # The controller's link is often the slowest, so the bundle crosses it once.

@@ -5,4 +5,4 @@ _card_drivers_reboot: >-
   {{ _card_drivers_nvidia.reboot_required | default(false) or _card_drivers_ascend.reboot_required | default(false) }}
 _card_drivers_unit:
   - path: /usr/local/lib/systemd/system/aictl-cards.service
-    content: "{{ lookup('ansible.builtin.template', 'aictl-cards.service.j2') }}"
+    content: "{{ lookup('aictl.cluster.template', 'aictl-cards.service.j2') }}"

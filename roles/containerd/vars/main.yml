@@ -5,11 +5,11 @@ _containerd_binaries: >-
      + _containerd_bundle.runc | aictl.cluster.executables('/usr/local/sbin', restart=false) }}
 _containerd_mirrors:
   path: /etc/containerd/certs.d/_default/hosts.toml
-  content: "{{ lookup('ansible.builtin.template', 'hosts.toml.j2') }}"
+  content: "{{ lookup('aictl.cluster.template', 'hosts.toml.j2') }}"
   restart: false
 _containerd_settings:
   - path: /etc/containerd/config.toml
-    content: "{{ lookup('ansible.builtin.template', 'config.toml.j2') }}"
+    content: "{{ lookup('aictl.cluster.template', 'config.toml.j2') }}"
   - "{{ _containerd_mirrors }}"
   - path: /etc/crictl.yaml
     content: "runtime-endpoint: unix:///run/containerd/containerd.sock\n"

@@ -4,7 +4,7 @@
     address: "{{ _device_plugins_address }}"
     cluster_exists: "{{ preflight_cluster.exists }}"
     name: the device plugins
-    objects: "{{ lookup('ansible.builtin.template', 'plugins.yml.j2') | from_yaml_all | select }}"
+    objects: "{{ lookup('aictl.cluster.template', 'plugins.yml.j2') | from_yaml_all | select }}"
   when: aictl_plugins.values() | selectattr('vendor', 'in', ['nvidia', 'ascend']) | length > 0
   delegate_to: "{{ _device_plugins_host }}"
   run_once: true

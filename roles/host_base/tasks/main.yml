@@ -13,7 +13,7 @@
     unit: "{{ _host_base_system.chrony_unit }}"
     files:
       - path: "{{ _host_base_system.chrony_config }}"
-        content: "{{ lookup('ansible.builtin.template', 'chrony.conf.j2') }}"
+        content: "{{ lookup('aictl.cluster.template', 'chrony.conf.j2') }}"
 
 - name: Set up the kernel, with no swap
   aictl.cluster.kernel:

@@ -14,7 +14,7 @@
     unit: aictl-roce
     files:
       - path: /usr/local/lib/systemd/system/aictl-roce.service
-        content: "{{ lookup('ansible.builtin.template', 'aictl-roce.service.j2') }}"
+        content: "{{ lookup('aictl.cluster.template', 'aictl-roce.service.j2') }}"
   when: _host_network_lossless | length > 0
 
 - name: Compare the interfaces

@@ -63,6 +63,6 @@ _kubeadm_upkeep_files:
     content: "{{ _kubeadm_upkeep | to_nice_json }}\n"
     restart: false
   - path: /usr/local/lib/systemd/system/aictl-upkeep.service
-    content: "{{ lookup('ansible.builtin.template', 'aictl-upkeep.service.j2') }}"
+    content: "{{ lookup('aictl.cluster.template', 'aictl-upkeep.service.j2') }}"
   - path: /usr/local/lib/systemd/system/aictl-upkeep.timer
-    content: "{{ lookup('ansible.builtin.template', 'aictl-upkeep.timer.j2') }}"
+    content: "{{ lookup('aictl.cluster.template', 'aictl-upkeep.timer.j2') }}"

@@ -21,4 +21,4 @@ _kubelet_settings:
   - path: /etc/kubernetes/kubelet.conf.d/50-aictl.conf
     content: "{{ _kubelet_drop_in | to_nice_json }}\n"
   - path: /usr/local/lib/systemd/system/kubelet.service
-    content: "{{ lookup('ansible.builtin.template', 'kubelet.service.j2') }}"
+    content: "{{ lookup('aictl.cluster.template', 'kubelet.service.j2') }}"

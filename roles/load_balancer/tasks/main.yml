@@ -5,7 +5,7 @@
     on_change: reload
     files:
       - path: /etc/haproxy/haproxy.cfg
-        content: "{{ lookup('ansible.builtin.template', 'haproxy.cfg.j2') }}"
+        content: "{{ lookup('aictl.cluster.template', 'haproxy.cfg.j2') }}"
 
 - name: Hold the VIP
   aictl.cluster.component:
@@ -14,10 +14,10 @@
     files:
       # SELinux lets keepalived run scripts from this folder only.
       - path: /usr/libexec/keepalived/check-haproxy
-        content: "{{ lookup('ansible.builtin.template', 'check-haproxy.j2') }}"
+        content: "{{ lookup('aictl.cluster.template', 'check-haproxy.j2') }}"
         mode: "0755"
       - path: /usr/local/lib/systemd/system/keepalived.service.d/aictl.conf
         content: "# Managed by aictl.\n[Service]\nExecCondition=/usr/local/sbin/aictl-fence\n"
         restart: false
       - path: /etc/keepalived/keepalived.conf
-        content: "{{ lookup('ansible.builtin.template', 'keepalived.conf.j2') }}"
+        content: "{{ lookup('aictl.cluster.template', 'keepalived.conf.j2') }}"

@@ -36,7 +36,7 @@ _pod_network_cni:
       capabilities: {portMappings: true}
 _pod_network_bridge_settings:
   - path: /etc/aictl/pod-nat.nft
-    content: "{{ lookup('ansible.builtin.template', 'pod-nat.nft.j2') }}"
+    content: "{{ lookup('aictl.cluster.template', 'pod-nat.nft.j2') }}"
   - path: /usr/local/lib/systemd/system/aictl-pod-network.service
     content: "{{ lookup('ansible.builtin.file', 'aictl-pod-network.service', rstrip=false) }}"
   - path: /etc/cni/net.d/10-aictl.conflist

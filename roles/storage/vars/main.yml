@@ -18,7 +18,7 @@ _storage_volume_files:
   - path: /etc/aictl/storage.json
     content: "{{ _storage_settings | to_nice_json }}\n"
   - path: /usr/local/lib/systemd/system/aictl-volumes.service
-    content: "{{ lookup('ansible.builtin.template', 'aictl-volumes.service.j2') }}"
+    content: "{{ lookup('aictl.cluster.template', 'aictl-volumes.service.j2') }}"
 _storage_cache_files:
   - path: /usr/local/sbin/aictl-cache
     content: "#!/bin/sh\n# Managed by aictl.\ncd / && PYTHONPATH={{ _storage_code }} exec {{ _storage_python }}.cache \"$@\"\n"

@@ -1,0 +1,49 @@
+"""aictl's strategy and template lookup save time, and must give what Ansible's own give."""
+
+import os
+import re
+import subprocess
+import sys
+
+from aictl.paths import COLLECTIONS_PATH
+
+PLAY = """
+- hosts: all
+  gather_facts: false
+  tasks:
+    - {debug: {msg: first}, when: [true, "inventory_hostname == 'a'"], register: first}
+    - {debug: {msg: "{{ first is skipped }} {{ first.false_condition | default('') }}"}}
+    - {debug: {msg: "item {{ item }}"}, loop: [1, 2], when: item == 2}
+    - {debug: {msg: once}, when: false, run_once: true, register: once}
+    - {include_tasks: absent.yml, when: once is not skipped}
+    - debug: {msg: "{{ lookup(templates, 'greeting.j2') }} {{ template_host is defined }}"}
+    - {debug: {msg: never}, when: not_defined}
+"""
+
+
+def play(folder, strategy, templates):
+    settings = {"ANSIBLE_STRATEGY": strategy, "ANSIBLE_COLLECTIONS_PATH": str(COLLECTIONS_PATH), "LC_ALL": "C.UTF-8"}
+    command = [
+        sys.executable,
+        "-m",
+        "aictl.engine.playbook",
+        "-i",
+        "a,b",
+        "-c",
+        "local",
+        "-e",
+        f"templates={templates}",
+    ]
+    done = subprocess.run(
+        [*command, "play.yml"], cwd=folder, env=os.environ | settings, capture_output=True, text=True, input=""
+    )
+    return done.returncode, sorted(re.findall(r'(?m)^(?:skipping: .*|\s+"msg": .*|[ab] +: ok=.*)', done.stdout))
+
+
+def test_a_play_ends_as_it_does_on_stock_ansible(tmp_path):
+    (tmp_path / "play.yml").write_text(PLAY)
+    (tmp_path / "greeting.j2").write_text("hello {{ inventory_hostname }}")
+    status, lines = play(tmp_path, "aictl.cluster.lean", "aictl.cluster.template")
+    assert (status, lines) == play(tmp_path, "linear", "ansible.builtin.template")
+    assert status == 2
+    assert all(text in str(lines) for text in ("hello b False", "True inventory_hostname ==", "item 2", "failed=1"))
