@@ -33,14 +33,14 @@ lint: $(READY)
 	ansible-lint --offline
 
 test-fast: $(READY)
-	pytest tests/unit
+	pytest tests/unit -m 'not full'
 
 # Side by side, because a fresh machine spends its first minutes on the lab's downloads.
 test: $(READY)
 	$(MAKE) --no-print-directory --jobs=2 checks test-lab
 
 checks: lint
-	pytest tests/unit
+	pytest tests/unit -m 'not full'
 
 test-lab: $(READY)
 	pytest tests/lab -m 'not full' --durations=10
@@ -52,6 +52,7 @@ bench: $(READY)
 	python bench/run.py
 	python bench/day2.py
 	python bench/cache.py
+	python bench/verify.py
 
 wheel: $(READY)
 	hatchling build --target wheel

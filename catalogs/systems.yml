@@ -5,6 +5,8 @@ format: 1
 systems:
   debian-13: &debian
     manager: apt
+    codename: trixie
+    installer: preseed
     keyring: /usr/share/keyrings/debian-archive-keyring.gpg
     packages:
       base: [chrony, conntrack, ethtool, iproute2, iptables, kmod, libseccomp2, nftables, openssl]
@@ -21,13 +23,15 @@ systems:
     chrony_unit: chrony
     chrony_config: /etc/chrony/chrony.conf
     chrony_drift: /var/lib/chrony/chrony.drift
-  debian-12: *debian
+  debian-12: {<<: *debian, codename: bookworm}
 
   ubuntu-24.04: &ubuntu
     <<: *debian
+    codename: noble
+    installer: autoinstall
     keyring: /usr/share/keyrings/ubuntu-archive-keyring.gpg
     names_checked_against: null
-  ubuntu-22.04: *ubuntu
+  ubuntu-22.04: {<<: *ubuntu, codename: jammy}
 
   openeuler-24.03: &openeuler
     manager: dnf

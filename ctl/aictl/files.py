@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ansible_collections.aictl.cluster.plugins.module_utils.files import sha256_of, write_atomically
 
-__all__ = ["locked", "sha256_of", "write_atomically"]
+__all__ = ["add_line", "locked", "sha256_of", "write_atomically"]
 
 
 @contextmanager
@@ -17,3 +17,11 @@ def locked(path: Path) -> Iterator[None]:
     with path.open("a") as stream:
         fcntl.flock(stream, fcntl.LOCK_EX)
         yield
+
+
+def add_line(path: Path, line: str) -> None:
+    """Also after a last line that an editor has left without its end."""
+    with path.open("a+b") as stream:
+        fcntl.flock(stream, fcntl.LOCK_EX)
+        stream.seek(0)
+        stream.write((b"" if stream.read()[-1:] in (b"", b"\n") else b"\n") + line.encode() + b"\n")

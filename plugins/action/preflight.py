@@ -13,6 +13,20 @@ from aictl.site.load import load_site
 from ansible_collections.aictl.cluster.plugins.plugin_utils.action import ControllerAction, Result, failure
 from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this_run
 
+_INSTALLING = (*CLAIMING, "replace", "upgrade", "cards", "storage")
+
+
+def _require_bundle(s: Situation) -> None:
+    """Offline, nothing can be fetched again, so a gap must show before any host has changed."""
+    from aictl.bundle.build import Platform, build_bundle, store_of
+    from aictl.bundle.drivers import gather_drivers
+
+    store = store_of(s.site)
+    platforms = [Platform(found["system"], found["architecture"]) for found in s.next_record["platforms"]]
+    build_bundle(s.site, platforms, store)
+    gather_drivers(s.site, platforms, {n: s.surveys[n] for n in s.intent.targets or s.surveys if n in s.surveys}, store)
+    store.require_whole()
+
 
 class ActionModule(ControllerAction):
     def _situation(self, variables: dict[str, Any]) -> Situation:
@@ -45,7 +59,10 @@ class ActionModule(ControllerAction):
         notes.add(cluster=s.cluster_id, own_hosts=own_hosts)
         if problems:
             return failure(problems)
+        if s.site.bundles and s.operation in _INSTALLING:
+            _require_bundle(s)
         if not s.control:
+            notes.add(lists=course.target_lists(s) if s.operation == "power" else {})
             return {"notes": course.warnings(s)}
         if not self._task.check_mode and (s.record or s.operation in CLAIMING):
             identity.remember_id(s.site, s.cluster_id)

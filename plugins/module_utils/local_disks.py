@@ -46,6 +46,18 @@ def choose(disks: Sequence[Disk], serials: Sequence[str]) -> tuple[list[Disk], s
     return chosen, uuids.pop()
 
 
+def objection_to_first_use(serials: Sequence[str]) -> list[str] | None:
+    """The cause and the advice. Trouble with disks that are aictl's already must not stop work on other hosts."""
+    disks = block_devices.scan() if serials else []
+    if any(_own_uuid(disk, kind) for disk in disks for kind in ("linux_raid_member", "xfs")) or not serials:
+        return None
+    try:
+        choose(disks, serials)
+    except Refusal as refusal:
+        return [str(refusal), refusal.advice]
+    return None
+
+
 def _running_array(chosen: Sequence[Disk]) -> str | None:
     holders = {path.name for disk in chosen for path in Path("/sys/class/block", disk["name"]).glob("holders/md*")}
     return f"/dev/{min(holders)}" if holders else None

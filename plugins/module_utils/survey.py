@@ -8,6 +8,7 @@ import platform
 import shutil
 import socket
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils import (
     endpoints,
     etcd,
     kubeadm,
+    local_disks,
     maintenance,
     package_manager,
     pci,
@@ -108,7 +110,9 @@ def read_identity() -> dict[str, Any] | None:
         ) from error
 
 
-def survey(changes: Changes, address: str, vip: str | None, vip_port: int, optional: bool = False) -> dict[str, Any]:
+def survey(
+    changes: Changes, address: str, vip: str | None, vip_port: int, optional: bool = False, disks: Sequence[str] = ()
+) -> dict[str, Any]:
     if not Path("/run/systemd/system").exists():
         raise HostError("this host does not run systemd", "Install a supported operating system.")
     if not changes.check_mode:
@@ -137,6 +141,7 @@ def survey(changes: Changes, address: str, vip: str | None, vip_port: int, optio
         "ca": sha256_of(endpoints.PKI / "ca.crt") if membership == "member" else None,
         **_control_plane(address),
         **_cards(),
+        "disk_objection": local_disks.objection_to_first_use(disks),
         "has_mounts": bool(share_health.recorded()),
         "upgrading": maintenance.unfinished_step(),
         "reboot_required": package_manager.reboot_is_required(),

@@ -18,6 +18,11 @@ options:
     description: Whether a host that does not answer returns C(silent), and does not fail.
     type: bool
     default: false
+  disks:
+    description: The serial numbers of the local disks that are to be used. It says what stands in the way.
+    type: list
+    elements: str
+    default: []
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.module import run_module
@@ -30,4 +35,5 @@ if __name__ == "__main__":
         vip={"type": "str"},
         vip_port={"type": "int", "default": 8443},
         optional={"type": "bool", "default": False},
+        disks={"type": "list", "elements": "str", "default": []},
     )

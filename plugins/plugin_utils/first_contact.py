@@ -10,8 +10,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from aictl.bundle.artifacts import add_artifact
-from aictl.bundle.store import Store
-from aictl.bundle.upstream import Upstream
+from aictl.bundle.build import store_of
 from aictl.engine import ssh
 from aictl.errors import AictlError
 from aictl.site.load import load_site
@@ -69,8 +68,9 @@ class FirstContact(ActionBase):
         if not site.catalog.python or not machine or machine[1] not in ARCHITECTURES:
             own = pythons_in(probed).get(SYSTEM)
             raise AictlError("its Python is {}.{}".format(*own) if own else f"it has no {SYSTEM}")
-        store = Store(upstream=Upstream(site.settings.bundle.mirrors, site.settings.bundle.proxy))
+        store = store_of(site)
         archive = add_artifact(store, "python", site.catalog.python, ARCHITECTURES[machine[1]])["files"]["python"]
+        store.require_whole()
         _, output, errors = self._shell(variables, UNPACK + PROBE, store.path(archive))
         if not (python := _fit_python(output)):
             raise AictlError(f"the bundle's Python does not run on it: {errors[-400:]}")

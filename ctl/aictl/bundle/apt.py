@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from aictl.bundle.download import download
+from aictl.bundle.listing import Need
 from aictl.bundle.store import Store
 from aictl.bundle.vendor import NAME_PARTS, Vendor, fetch_key
 from aictl.errors import AictlError
@@ -84,6 +85,7 @@ def _private_root(
     sources: Sequence[PackageSource],
     keyring: Path,
     vendor: Vendor | None = None,
+    component: str = "main",
 ) -> Iterator[Path]:
     if not shutil.which("apt-get"):
         raise AictlError(f"packages for {system} need apt-get on this machine. Install it.")
@@ -101,7 +103,7 @@ def _private_root(
             f'Acquire::{kind}::Proxy "{proxy}";\n' for kind in ("http", "https") if (proxy := store.upstream.proxy)
         ]
         (root / "apt.conf").write_text(_CONFIG.format(root=root, architecture=architecture) + "".join(proxies))
-        components = " ".join(["main", *(vendor.components if vendor else [])])
+        components = " ".join([component, *(vendor.components if vendor else [])])
         (root / "etc/apt/sources.list").write_text(
             "".join(
                 f"deb [signed-by={quote(str(source.keyring or keyring))}] "
@@ -118,7 +120,7 @@ def _private_root(
 def _add_packages(store: Store, packages: Sequence[Package]) -> dict[str, Any]:
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda package: download(store, package[0], package[1]["SHA256"]), packages))
-    entries = [entry | {"Filename": f"./{entry['SHA256']}.deb"} for _, entry in packages]
+    entries = [entry | {"Filename": f"./{entry['SHA256']}{Path(entry['Filename']).suffix}"} for _, entry in packages]
     index = "\n".join("".join(f"{field}: {value}\n" for field, value in entry.items()) for entry in entries)
     digest = store.add_bytes(index.encode())
     return {"index": digest, "blobs": [digest, *(entry["SHA256"] for entry in entries)]}
@@ -163,8 +165,25 @@ def add_repository(
         return _add_packages(store, packages)
 
     return store.part(
-        ["apt", system, architecture, sorted(names), [source.model_dump() for source in sources if pinned]], make
+        ["apt", system, architecture, sorted(names), [source.model_dump() for source in sources if pinned]],
+        make,
+        Need("packages", f"{system}/{architecture}", tuple(sorted(names))),
     )
+
+
+def installer_parts(
+    store: Store, system: str, architecture: str, source: PackageSource, keyring: Path, kernel: str
+) -> dict[str, Any]:
+    """The udebs that Debian's installer loads when it runs on that kernel."""
+    with _private_root(store, system, architecture, [source], keyring, component="main/debian-installer") as root:
+        offered = parse_index(_apt(root, "apt-cache", "dumpavail"))
+    url = store.upstream.file_url(source.url).rstrip("/")
+    own = [entry for entry in offered if entry.get("Kernel-Version", kernel) == kernel]
+    if not any("Kernel-Version" in entry for entry in own):
+        raise AictlError(
+            f"{source.url} lacks the modules of its installer's kernel, {kernel}. Use a mirror that is whole."
+        )
+    return _add_packages(store, [(f"{url}/{entry['Filename']}", entry) for entry in own])
 
 
 def vendor_repository(

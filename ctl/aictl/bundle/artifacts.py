@@ -5,6 +5,7 @@ import tarfile
 from typing import Any
 
 from aictl.bundle.download import download
+from aictl.bundle.listing import Need
 from aictl.bundle.store import Store
 from aictl.errors import AictlError
 from aictl.site.catalog import Download
@@ -34,4 +35,5 @@ def add_artifact(store: Store, component: str, entry: Download, architecture: st
             raise AictlError(f"{url} does not hold {', '.join(missing)}. Correct `members` in the catalog.")
         return {"files": files, "blobs": list(files.values())}
 
-    return store.part(["artifact", component, digest, entry.members], make)
+    need = Need("download", f"{component} {entry.version} for {architecture}", (digest, *sorted(entry.members)))
+    return store.part(["artifact", component, digest, entry.members], make, need)

@@ -9,8 +9,10 @@ from typing import Any
 from aictl.bundle import apt, dnf
 from aictl.bundle.artifacts import add_artifact
 from aictl.bundle.images import add_image
+from aictl.bundle.shelf import Shelf
 from aictl.bundle.store import Store, canonical_json
 from aictl.bundle.upstream import Upstream
+from aictl.errors import Refused
 from aictl.site.model import Site
 from aictl.site.schema import PackageSource
 from aictl.site.systems import operating_systems
@@ -25,8 +27,9 @@ class Platform:
     package_sources: Sequence[PackageSource] = ()
 
 
-def store_of(site: Site) -> Store:
-    return Store(upstream=Upstream(site.settings.bundle.mirrors, site.settings.bundle.proxy))
+def store_of(site: Site, online: bool = False) -> Store:
+    upstream = Upstream(site.settings.bundle.mirrors, site.settings.bundle.proxy)
+    return Store(upstream=upstream, shelf=None if online else Shelf.of(site))
 
 
 def package_sources(site: Site, platform: Platform) -> list[PackageSource]:
@@ -39,12 +42,16 @@ def package_sources(site: Site, platform: Platform) -> list[PackageSource]:
     ]
 
 
-def _add_packages(store: Store, site: Site, platform: Platform) -> dict[str, Any]:
-    system, pinned = operating_systems()[platform.system], platform.system in site.settings.bundle.package_sources
+def package_names(site: Site, platform: Platform) -> list[str]:
+    system = operating_systems()[platform.system]
     wanted = {name for group in system.packages.values() for name in group}
     for groups, own in map(site.extra_packages, site.servers):
         wanted |= {*own, *(name for group in groups for name in system.extras[group])}
-    names = sorted(wanted)
+    return sorted(wanted)
+
+
+def add_packages(store: Store, site: Site, platform: Platform, names: Sequence[str]) -> dict[str, Any]:
+    system, pinned = operating_systems()[platform.system], platform.system in site.settings.bundle.package_sources
     common = store, platform.system, platform.architecture, names, package_sources(site, platform)
     if system.manager == "dnf":
         return dnf.add_repository(*common, pinned)
@@ -53,21 +60,25 @@ def _add_packages(store: Store, site: Site, platform: Platform) -> dict[str, Any
 
 def gather_updates(site: Site, platform: Platform, installed: Mapping[str, str]) -> dict[str, Any]:
     """The `index` and `blobs` of the OS updates for these hosts, and the names that are `pending` on each."""
+    if site.bundles:
+        raise Refused("an offline bundle holds no OS updates. With a mirror in reach, run `aictl bundle unload` first.")
     system = operating_systems()[platform.system]
     common = store_of(site), platform.system, platform.architecture, installed, package_sources(site, platform)
     return dnf.add_updates(*common) if system.manager == "dnf" else apt.add_updates(*common, Path(system.keyring))
 
 
-def build_bundle(site: Site, platforms: Sequence[Platform]) -> tuple[str, dict[str, Any]]:
+def build_bundle(site: Site, platforms: Sequence[Platform], store: Store | None = None) -> tuple[str, dict[str, Any]]:
     """Returns the manifest and its digest. The manifest and all that it lists are in the controller's store."""
-    store = store_of(site)
+    store = store or store_of(site)
     kubernetes = site.settings.kubernetes
     downloads = site.downloads
     architectures = sorted({platform.architecture for platform in platforms})
     catalog_folder = site.resolve(site.settings.catalog).parent
     with ThreadPoolExecutor(4) as pool:
         repositories = {
-            f"{platform.system}/{platform.architecture}": pool.submit(_add_packages, store, site, platform)
+            f"{platform.system}/{platform.architecture}": pool.submit(
+                add_packages, store, site, platform, package_names(site, platform)
+            )
             for platform in platforms
         }
         artifacts = {

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from aictl.bundle.listing import Need
 from aictl.bundle.store import Store, canonical_json
 from aictl.bundle.vendor import Vendor, fetch_key
 from aictl.errors import AictlError
@@ -119,7 +120,9 @@ def add_repository(
             return _add_packages(store, dnf, repository, architecture, names)
 
     return store.part(
-        ["dnf", system, architecture, sorted(names), [source.model_dump() for source in sources if pinned]], make
+        ["dnf", system, architecture, sorted(names), [source.model_dump() for source in sources if pinned]],
+        make,
+        Need("packages", f"{system}/{architecture}", tuple(sorted(names))),
     )
 
 

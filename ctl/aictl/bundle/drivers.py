@@ -6,7 +6,10 @@ from typing import Any
 
 from aictl.bundle import apt, dnf
 from aictl.bundle.build import Platform, package_sources, store_of
+from aictl.bundle.listing import Need
+from aictl.bundle.store import Store
 from aictl.bundle.vendor import Vendor
+from aictl.errors import BadInput
 from aictl.site import drivers
 from aictl.site.model import Site
 from aictl.site.systems import operating_systems
@@ -15,25 +18,18 @@ _NVIDIA_MACHINES = {"amd64": "x86_64", "arm64": "sbsa"}
 
 
 class Gatherer:
-    def __init__(self, site: Site) -> None:
-        self.site, self.store = site, store_of(site)
+    def __init__(self, site: Site, store: Store | None = None, missing: list[str] | None = None) -> None:
+        """With a list for them, the vendor's files that are `missing` are no error."""
+        self.site, self.store, self.missing = site, store or store_of(site), missing
         self.blobs: set[str] = set()
 
-    def _part(self, recipe: Any, make: Any) -> dict[str, Any]:
-        part = self.store.part(recipe, make)
-        self.blobs |= set(part["blobs"])
-        return part
-
     def _file(self, path: Path) -> dict[str, str]:
-        def make() -> dict[str, Any]:
-            with path.open("rb") as stream:
-                return {"blobs": [self.store.add_stream(stream)]}
-
-        found = path.stat()
-        (digest,) = self._part(["file", str(path), found.st_size, found.st_mtime_ns], make)["blobs"]
+        self.blobs.add(digest := self.store.add_own_file(path))
         return {"name": path.name, "digest": digest}
 
     def _repository(self, platform: Platform, names: list[str], vendor: Vendor) -> dict[str, Any]:
+        if any("{kernel}" in name for name in names):
+            raise BadInput("card drivers are built for one kernel. Set system.kernel to what `uname -r` gives there.")
         system = operating_systems()[platform.system]
         common = self.store, platform.system, platform.architecture, names, package_sources(self.site, platform)
 
@@ -42,7 +38,10 @@ class Gatherer:
                 return dnf.vendor_repository(*common, vendor)
             return apt.vendor_repository(*common, Path(system.keyring), vendor)
 
-        return self._part(["drivers", platform.system, platform.architecture, names, vendor], make)
+        need = Need("drivers", f"{platform.system}/{platform.architecture}", (*names, *vendor.versions))
+        part = self.store.part(["drivers", platform.system, platform.architecture, names, vendor], make, need)
+        self.blobs |= set(part["blobs"])
+        return part
 
     def _nvidia(self, name: str, survey: drivers.Survey, platform: Platform) -> dict[str, Any]:
         version, packages, names = drivers.choose_nvidia(self.site, name, survey)
@@ -63,9 +62,9 @@ class Gatherer:
         return {"version": version, "packages": wanted, "index": part["index"]}
 
     def _ascend(self, name: str, survey: drivers.Survey, platform: Platform) -> dict[str, Any]:
-        versions, installers = drivers.choose_ascend(self.site, name, survey)
+        versions, installers = drivers.choose_ascend(self.site, name, survey, self.missing)
         needed = self.site.catalog.ascend_packages.get(operating_systems()[platform.system].manager, [])
-        names = drivers.for_host(needed, survey) if "driver" in installers else []
+        names = drivers.for_host(needed, survey) if "driver" in installers or self.missing is not None else []
         return {
             "versions": versions,
             "installers": {kind: self._file(path) for kind, path in installers.items()},
@@ -82,10 +81,13 @@ class Gatherer:
 
 
 def gather_drivers(
-    site: Site, platforms: list[Platform], surveys: Mapping[str, drivers.Survey]
+    site: Site, platforms: list[Platform], surveys: Mapping[str, drivers.Survey], store: Store | None = None
 ) -> tuple[dict[str, Any], set[str]]:
     """By host, and their blobs."""
-    gatherer, by_kind = Gatherer(site), {(platform.system, platform.architecture): platform for platform in platforms}
+    gatherer, by_kind = (
+        Gatherer(site, store),
+        {(platform.system, platform.architecture): platform for platform in platforms},
+    )
     found = {
         name: gatherer.for_host(name, survey, by_kind[survey["system"], survey["architecture"]])
         for name, survey in surveys.items()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from aictl.bundle.download import download
+from aictl.bundle.listing import Need
 from aictl.bundle.store import Store, canonical_json
 from aictl.errors import AictlError
 from aictl.site.catalog import Image
@@ -129,5 +130,6 @@ def add_image(
         return {"index": index, "media_types": types, "blobs": [*types, *blobs]}
 
     # A layout can be rebuilt under the same tag, and is cheap to ask.
-    content = hashlib.sha256(source.top()).hexdigest() if image.layout else None
-    return store.part(["image", image.name, image.tag, content, list(architectures)], make)
+    content = hashlib.sha256(source.top()).hexdigest() if image.layout and not store.shelf else None
+    need = Need("image", f"{image.name}:{image.tag}", tuple(architectures))
+    return store.part(["image", image.name, image.tag, content, list(architectures)], make, need)

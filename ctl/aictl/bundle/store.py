@@ -5,9 +5,12 @@ import json
 import shutil
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
+from aictl.bundle.listing import Need
+from aictl.bundle.shelf import Shelf
 from aictl.bundle.upstream import Upstream
 from aictl.files import locked, sha256_of, write_atomically
 from aictl.paths import cache_dir
@@ -18,8 +21,10 @@ def canonical_json(value: Any) -> bytes:
 
 
 class Store:
-    def __init__(self, root: Path | None = None, upstream: Upstream | None = None) -> None:
-        """What the store lacks is downloaded through `upstream`."""
+    def __init__(self, root: Path | None = None, upstream: Upstream | None = None, shelf: Shelf | None = None) -> None:
+        """What the store lacks is downloaded through `upstream`. With a `shelf`, nothing is."""
+        self.shelf = shelf
+        self.used: dict[Need, dict[str, Any]] = {}
         self.upstream = upstream or Upstream()
         self.root = root or cache_dir() / "bundle"
         self.blobs = self.root / "blobs" / "sha256"
@@ -54,16 +59,56 @@ class Store:
         path.replace(self.path(digest))
         return digest
 
-    def part(self, recipe: Any, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    def _has(self, digest: str, size: int) -> bool:
+        return self.path(digest).exists() and self.path(digest).stat().st_size == size
+
+    def loaded(self, need: Need) -> dict[str, Any]:
+        assert self.shelf
+        made = self.used[need] = self.shelf.find(need)
+        self.shelf.require_none([digest for digest, size in made["blobs"].items() if not self._has(digest, size)])
+        return made
+
+    def require_whole(self) -> None:
+        """Reads all that has been taken from the shelf."""
+        if self.shelf:
+            digests = sorted({digest for made in self.used.values() for digest in made["blobs"]})
+            with ThreadPoolExecutor(4) as pool:
+                held = list(pool.map(self.holds, digests))
+            self.shelf.require_none([digest for digest, good in zip(digests, held, strict=True) if not good])
+
+    def part(self, recipe: Any, make: Callable[[], dict[str, Any]], need: Need | None = None) -> dict[str, Any]:
         """What `make` gave for this recipe, made again only if one of its `blobs` is gone.
 
-        This is what lets a later run work with no network, and give the same bundle.
+        This is what lets a later run work with no network, and give the same bundle. A recipe may hold this machine's
+        paths; the `need` says the same in words that hold on any machine.
         """
+        if self.shelf and need:
+            return self.loaded(need)
+        made = self._cached(recipe, make)
+        self.used |= {need: made} if need else {}
+        return made
+
+    def add_own_file(self, path: Path) -> str:
+        """One that the user has put in the site, or else one of that name in a loaded bundle."""
+        need = Need("own file", path.name)
+        if self.shelf and not path.exists():
+            return str(next(iter(self.loaded(need)["blobs"])))
+
+        def make() -> dict[str, Any]:
+            with path.open("rb") as stream:
+                return {"blobs": [self.add_stream(stream)]}
+
+        found = path.stat()
+        made = self.part(["file", str(path), found.st_size, found.st_mtime_ns], make)
+        self.used |= {} if self.shelf else {need: made}
+        return str(next(iter(made["blobs"])))
+
+    def _cached(self, recipe: Any, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         record = self.root / "parts" / f"{hashlib.sha256(canonical_json(recipe)).hexdigest()}.json"
         with locked(record.with_suffix(".lock")):
             try:
                 made: dict[str, Any] = json.loads(record.read_bytes())
-                if all(self.path(digest).stat().st_size == size for digest, size in made["blobs"].items()):
+                if all(self._has(digest, size) for digest, size in made["blobs"].items()):
                     return made
             except (FileNotFoundError, ValueError):
                 pass

@@ -27,11 +27,11 @@ def ask(
     return {name: result[key] for name, result in sorted(outcome.results.items()) if key in result}, errors
 
 
-def finish(errors: list[dict[str, str]], failed: bool = False) -> None:
+def finish(errors: list[dict[str, str]], failed: bool = False, status: int = 1) -> None:
     for error in errors:
         say("error: {where}: {message}".format(**error))
     if errors or failed:
-        raise typer.Exit(1)
+        raise typer.Exit(status)
 
 
 def _new_profile_path(site: "Site", name: str, hosts: list[str]) -> Path:
@@ -84,13 +84,25 @@ def discover(
 
 
 @app.command()
-def check(context: typer.Context, hosts: Hosts = None, as_json: JsonOption = False) -> None:
+def check(
+    context: typer.Context,
+    hosts: Hosts = None,
+    bmc: Annotated[bool, typer.Option("--bmc", help="Ask the BMCs, which needs no OS and shows less.")] = False,
+    as_json: JsonOption = False,
+) -> None:
     """Set each host's hardware beside its profile. Exits 1 if any falls short."""
+    from aictl.cli.bmc import ask_boards
+    from aictl.hardware.bmc_check import check_inventory
     from aictl.hardware.check import check_site
 
     site = open_site(context)
-    found, errors = ask(site, "hardware.yml", hosts or [], "hardware")
-    checked, simulated = check_site(site, found), site.settings.accelerators.simulated
+    if bmc:
+        found, errors = ask_boards(site, hosts, lambda board: board.inventory())
+        checked = {name: check_inventory(site.profile_of(name), facts) for name, facts in found.items()}
+    else:
+        found, errors = ask(site, "hardware.yml", hosts or [], "hardware")
+        checked = check_site(site, found)
+    simulated = site.settings.accelerators.simulated
     failed = [name for name, items in checked.items() if any(item.verdict == "fail" for item in items)]
     if as_json:
         listed = [

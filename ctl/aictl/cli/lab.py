@@ -37,6 +37,9 @@ def up(
     vm: Annotated[bool, typer.Option("--vm", help="Virtual machines, with kernels of their own.")] = False,
     arm: Annotated[list[str] | None, typer.Option(metavar="HOST", help="Emulate it as arm64. Repeatable.")] = None,
     nvme: Annotated[int, typer.Option(min=0, max=16, help="Blank NVMe disks for each virtual machine.")] = 0,
+    blank: Annotated[
+        list[str] | None, typer.Option(metavar="HOST", help="A virtual machine that is off and has no OS. Repeatable.")
+    ] = None,
     _yes: _AssumedYes = False,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
@@ -70,7 +73,7 @@ def up(
     settings.forget_missing_catalog(folder)
     if kubernetes:
         set_kubernetes_version(folder / "cluster.yml", kubernetes)
-    lab = lifecycle.up(load_site(folder), spare, vm, arm, say, cards, spare_profile or [], nvme)
+    lab = lifecycle.up(load_site(folder), spare, vm, arm, say, cards, spare_profile or [], nvme, blank or [])
     if as_json:
         spares = {spare["name"] for spare in lab.spares}
         hosts = [{"name": name, "address": address} for name, address in lab.addresses.items() if name not in spares]

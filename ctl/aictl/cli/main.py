@@ -11,15 +11,20 @@ import aictl
 from aictl.cli import (
     access,
     backup,
+    bmc,
+    bootstrap,
+    bundle,
     cache,
     cards,
     certs,
     cluster,
     converge,
     hardware,
+    inventory,
     lab,
     network,
     node,
+    os_install,
     profile,
     reports,
     secret,
@@ -38,11 +43,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (site, converge, reports, versions, access):
+for group in (site, converge, reports, versions, access, bootstrap):
     app.add_typer(group.app)
 app.add_typer(cluster.reset_app)
-for group in (node, upgrade, backup, certs, cluster, hardware, storage, cache, network, switch, secret):
+for group in (node, upgrade, backup, certs, cluster, hardware, storage, cache, network, switch, bundle, inventory, bmc):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
+app.add_typer(secret.app, name="secrets")
+app.add_typer(secret.app, name="secret", hidden=True)
+app.add_typer(os_install.app, name="os")
 app.add_typer(cards.mig_app, name="mig")
 app.add_typer(cards.gpu_app, name="gpu")
 app.add_typer(cards.burnin_app)

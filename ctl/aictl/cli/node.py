@@ -1,10 +1,10 @@
 """`aictl node`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site
+from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, say
 from aictl.cli.operation import (
     HEALTH,
     WAIT,
@@ -16,7 +16,11 @@ from aictl.cli.operation import (
     make_request,
     operate,
 )
-from aictl.errors import BadInput
+from aictl.errors import AictlError, BadInput
+
+if TYPE_CHECKING:
+    from aictl.site.model import Site
+    from aictl.site.request import Request
 
 app = typer.Typer(help="Add, remove, replace, drain and reboot hosts.", no_args_is_help=True)
 Names = Annotated[list[str], typer.Argument(metavar="NAME...")]
@@ -27,6 +31,19 @@ def _one_each(option: str, given: list[str] | None, names: list[str]) -> list[st
     if given and len(given) != len(names):
         raise BadInput(f"give {option} once for each name, in the same order.")
     return [*given] if given else [None] * len(names)
+
+
+def _power_on(site: "Site", request: "Request", names: list[str]) -> None:
+    from aictl.cli.bmc import ask_boards
+    from aictl.engine.dial import await_ssh
+    from aictl.site.intent import intend
+
+    wanted = intend(site, request).site
+    if errors := ask_boards(wanted, names, lambda board: board.set_power("on"))[1]:
+        raise AictlError(" ".join("{where}: {message}".format(**error) for error in errors))
+    for name in names:
+        say(f"Waiting for SSH on {name}")
+        await_ssh(wanted, name)
 
 
 @app.command()
@@ -40,6 +57,7 @@ def add(
     ] = None,
     bmc: Annotated[list[str] | None, typer.Option(metavar="IP", help="One for each name.")] = None,
     burnin: Annotated[bool, typer.Option(help="Whether its cards must pass an all-reduce first.")] = True,
+    power_on: Annotated[bool, typer.Option("--power-on", help="Switch it on through its BMC first.")] = False,
     break_lock: BreakOption = False,
     yes: YesOption = False,
     dry_run: DryRunOption = False,
@@ -57,6 +75,8 @@ def add(
     hosts = {name: {"profile": profile, "address": ip, "bmc": board, "roles": roles} for name, ip, board in entries}
     request = make_request(site, new_hosts=hosts, burnin=burnin, break_lock=break_lock)
     confirm(f"Add {', '.join(names)} to {site.settings.name}?", yes or dry_run)
+    if power_on and not dry_run:
+        _power_on(site, request, names)
     operate(site, f"node add {' '.join(names)}", "node_add.yml", request, dry_run, as_json)
 
 

@@ -2,13 +2,34 @@
 
 import os
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from aictl.cli.common import JsonOption, open_site, print_json, print_rows, say
+from aictl.errors import BadInput
 
-app = typer.Typer(help="Keep the passwords of switches, arrays and mounts in the site's vault.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from aictl.site.model import Site
+
+app = typer.Typer(help="Keep the passwords of hosts, devices and mounts in the site's vault.", no_args_is_help=True)
+
+
+def ask_vault_password(site: "Site") -> None:
+    """Unless it is known, or there is no terminal."""
+    from aictl.engine import vault
+
+    if sys.stdin.isatty() and not vault.password():
+        is_new = not (site.folder / vault.FILE).exists()
+        os.environ[vault.PASSWORD] = typer.prompt(
+            "vault password", hide_input=True, confirmation_prompt=is_new, err=True
+        )
+
+
+def _typed(what: str) -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt(what, hide_input=True, confirmation_prompt=True, err=True))
+    return sys.stdin.readline().rstrip("\r\n")
 
 
 @app.command("list")
@@ -17,7 +38,8 @@ def list_secrets(context: typer.Context, as_json: JsonOption = False) -> None:
     from aictl.engine import vault
 
     site = open_site(context)
-    needed, stored = vault.names(site), vault.read(site)
+    stored = vault.read(site)
+    needed = [*vault.names(site), *stored.keys() & vault.optional_names(site)]
     states = dict.fromkeys(stored, "unused") | {name: "set" if name in stored else "missing" for name in needed}
     if as_json:
         print_json({"secrets": [{"name": name, "state": state} for name, state in sorted(states.items())]})
@@ -33,12 +55,22 @@ def set_secret(context: typer.Context, name: Annotated[str, typer.Argument(help=
     """
     from aictl.engine import vault
 
-    site, asks = open_site(context), sys.stdin.isatty()
-    if asks and not vault.password():
-        is_new = not (site.folder / vault.FILE).exists()
-        os.environ[vault.PASSWORD] = typer.prompt(
-            "vault password", hide_input=True, confirmation_prompt=is_new, err=True
-        )
-    typed = typer.prompt(name, hide_input=True, confirmation_prompt=True, err=True) if asks else sys.stdin.readline()
-    vault.store(site, name, typed.rstrip("\r\n"))
+    ask_vault_password(site := open_site(context))
+    vault.store(site, name, _typed(name))
     say(f"{name} is in {site.folder / vault.FILE}.")
+
+
+@app.command()
+def rotate(context: typer.Context) -> None:
+    """Give the vault a new password, from AICTL_NEW_VAULT_PASSWORD, a prompt or the first line of stdin.
+
+    The secrets stay as they are. Example: aictl secrets rotate
+    """
+    from aictl.engine import vault
+
+    if not (file := (site := open_site(context)).folder / vault.FILE).exists():
+        raise BadInput(f"there is no {file} yet. `aictl secrets set` makes it.")
+    ask_vault_password(site)
+    vault.read(site)
+    vault.rotate(site, os.environ.get(vault.NEW_PASSWORD) or _typed("new vault password"))
+    say(f"{file} has its new password. Backups and other copies of the site still open with the old one.")

@@ -3,7 +3,7 @@
 import statistics
 from typing import Any
 
-from aictl.cluster import fitness, identity, preflight
+from aictl.cluster import fitness, identity, power, preflight
 from aictl.cluster.situation import RESTORING, Situation
 from ansible_collections.aictl.cluster.plugins.module_utils.backups import BACKUP_NAME
 
@@ -64,8 +64,16 @@ def facts(s: Situation) -> dict[str, Any]:
         "changes_control": s.intent.changes_control,
         "leaving": s.dropped,
         "dead": [node for name, node in s.intent.leaving.items() if name not in s.departing],
+        "unseen": power.unseen(s),
         "former_nodes": sorted({*removed, *found["joining"]} - {*s.members, *s.control}),
     }
+
+
+def target_lists(s: Situation) -> dict[str, list[Any]]:
+    """The lists that need no control host."""
+    targets = [name for name in s.intent.targets if name in s.surveys]
+    drainable = [name for name in targets if name in s.members and s.working]
+    return {"targets": targets, "drainable": drainable, "undrainable": [n for n in targets if n not in drainable]}
 
 
 def host_lists(s: Situation) -> dict[str, list[Any]]:
@@ -90,7 +98,7 @@ def host_lists(s: Situation) -> dict[str, list[Any]]:
         "control_members": control,
         "stopping": [*workers, *control, *storage],
         "stopping_batches": [len(group) for group in (workers, control, storage) if group],
-        "targets": [name for name in s.intent.targets if name in s.surveys],
+        **target_lists(s),
         "mounting": mounting(s),
         # The control hosts last, when the change has worked on others.
         "wired": sorted(

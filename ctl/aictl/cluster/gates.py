@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from aictl.cluster import course, generation, identity, preflight, upgrades
+from aictl.cluster import course, generation, identity, power, preflight, upgrades
 from aictl.cluster.preflight import Problem
 from aictl.cluster.situation import FOUNDING, RESTORING, WIRING, Situation
 from aictl.site import card_edits
@@ -28,6 +28,7 @@ _ONLY_FOR = {
     "os_packages": ["upgrade"],
     **{version: ["upgrade"] for version in card_edits.VERSIONS},
     "card_changes": ["cards"],
+    "power": ["power"],
     "new_mounts": ["storage"],
     "remove_mounts": ["storage"],
 }
@@ -38,6 +39,7 @@ _NEEDS = {
     "drain": ["hosts"],
     "resume": ["hosts"],
     "reboot": ["hosts"],
+    "power": ["hosts"],
     "cards": ["card_changes"],
     "burnin": ["hosts"],
     "measure": ["mount"],
@@ -57,6 +59,8 @@ def _request(s: Situation) -> Iterator[Problem]:
             yield _bad(f"this playbook does not take {PREFIX}{field}", "Leave it out.")
     if (needs := _NEEDS.get(s.operation)) and not any(getattr(request, field) for field in needs):
         yield _bad(f"this playbook needs {PREFIX}{needs[0]}", "Give it with --extra-vars.")
+    if s.operation == "power" and not request.power:
+        yield _bad(f"this playbook needs {PREFIX}power", "Give off, shutdown or cycle with --extra-vars.")
     if s.operation == "reset" and request.confirm != s.site.settings.name:
         yield _bad("a reset deletes the cluster", f"Confirm it with {PREFIX}confirm={s.site.settings.name}.")
     if s.operation == "backup" and request.backup_file:
@@ -78,9 +82,14 @@ def _ownership(s: Situation) -> Iterator[Problem]:
         yield from strange or (() if s.operation == "reset" else preflight.changed_settings(s.site, name, survey))
 
 
+def _foreign(s: Situation) -> Iterator[Problem]:
+    for name in s.surveys.keys() & set(s.intent.targets):
+        yield from preflight.strangeness(name, s.surveys[name], s.cluster_id)
+
+
 def _generation(s: Situation) -> Iterator[Problem]:
     if not (record := s.record):
-        if s.operation not in (*FOUNDING, *WIRING, "reset"):
+        if s.operation not in (*FOUNDING, *WIRING, "reset", "power"):
             yield Problem("", "no control host holds a record of this cluster", "Run `aictl apply` first.")
         return
     base, current = generation.base_of(s.site.folder, s.cluster_id), s.intent.current
@@ -101,8 +110,8 @@ def _lock(s: Situation) -> Iterator[Problem]:
     voters = recorded or [str(host.address) for host in s.intent.current.with_role("control").values()]
     # With etcd's quorum gone, no other operation gets far, and this one is the way back.
     excused = s.intent.request.break_lock or (s.operation in RESTORING and not s.etcd_members)
-    # The network is set up before there is a cluster.
-    excused |= s.operation == "network" and not s.record
+    # These are also needed before there is a cluster.
+    excused |= s.operation in ("network", "power") and not s.record
     if s.lock is not None and not excused and 2 * len(set(s.lock) & set(voters)) <= len(voters):
         cause = f"the lock needs a majority of the control hosts, and {', '.join(sorted(set(voters) - set(s.lock)))}"
         advice = "Bring them back. If they are lost for good, run `aictl cluster recover`."
@@ -111,6 +120,9 @@ def _lock(s: Situation) -> Iterator[Problem]:
 
 def _installing(s: Situation) -> Iterator[Problem]:
     yield from preflight.problems(s.site, s.surveys, s.cluster_id)
+    for name, survey in s.surveys.items():
+        if objection := survey.get("disk_objection"):
+            yield Problem(name, *objection)
 
 
 def _fit(s: Situation) -> Iterator[Problem]:
@@ -233,6 +245,7 @@ _GATES: dict[str, list[Gate]] = {
     "drain": [_working],
     "resume": [_working],
     "reboot": [_working, _targets_are_members, _quorum_during_pause],
+    "power": [power.jobs_can_be_listed, power.quorum_holds],
     "upgrade": [_working, _intact, _whole_control_plane, upgrades.version_rules, _fit],
     "cards": [_working, _targets_are_members],
     "burnin": [_working, _targets_are_members, _targets_have_cards],
@@ -257,6 +270,8 @@ def problems(s: Situation) -> list[Problem]:
         groups: list[list[Gate]] = [[_request], [_installing, _generation], [_lock]]
     elif s.operation == "switches":  # A wrong switch may be the very reason that no control host answers.
         groups = [[_request], [_ownership], [_generation]]
+    elif s.operation == "power":  # It is most needed for a host that does not answer.
+        groups = [[_request], [_foreign], [_generation], [_lock], _GATES["power"]]
     else:
         groups = [[_request], [_reach], [_ownership], [_generation], [_lock], _GATES[s.operation]]
     for group in groups:

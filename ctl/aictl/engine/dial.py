@@ -5,9 +5,11 @@ import shlex
 import socket
 import subprocess
 import threading
+import time
 from contextlib import suppress
 
 from aictl.engine import ssh
+from aictl.errors import AictlError
 from aictl.site.model import Site
 
 
@@ -26,6 +28,10 @@ def _proxy(site: Site, address: str, port: int) -> tuple[str | None, bool]:
     tokens = {"%": "%", "h": address, "n": address, "p": str(port), "r": config["user"]}
     command = re.sub("%(.)", lambda token: tokens.get(token[1], token[0]), config.get("proxycommand", ""))
     return command or None, config["proxyusefdpass"] == "yes"
+
+
+def is_direct(site: Site, address: str) -> bool:
+    return not _proxy(site, address, site.settings.ssh.port)[0]
 
 
 def dial(site: Site, address: str, port: int, timeout: float = ssh.CONNECT_TIMEOUT_S) -> socket.socket:
@@ -52,3 +58,12 @@ def answers_ssh(site: Site, host: str) -> bool:
     with suppress(OSError), dial(site, str(site.servers[host].address), site.settings.ssh.port, 3) as connection:
         return bool(connection.recv(4))
     return False
+
+
+def await_ssh(site: Site, host: str, seconds: float = 1800) -> None:
+    """A server with a terabyte of memory tests it for many minutes."""
+    deadline = time.monotonic() + seconds
+    while not answers_ssh(site, host):
+        if time.monotonic() > deadline:
+            raise AictlError(f"{host} is on, and SSH has not answered in {seconds:.0f} s. Look at its console.")
+        time.sleep(1)

@@ -24,7 +24,7 @@ PASSPHRASE_FILE = "AICTL_PASSPHRASE_FILE"
 # Tells the playbook who runs it, and as which command.
 RUN = "AICTL_RUN"
 CALLER = "AICTL_CALLER"
-_SECRETS = (PASSPHRASE, ssh.SUDO_PASSWORD, vault.PASSWORD, vault.PASSWORD_FILE)
+_SECRETS = (PASSPHRASE, ssh.SUDO_PASSWORD, ssh.LOGIN_PASSWORD, vault.PASSWORD, vault.PASSWORD_FILE, vault.NEW_PASSWORD)
 
 
 def _environment(site: Site, config: Path) -> dict[str, str]:

@@ -17,6 +17,7 @@ CONNECT_TIMEOUT_S = 10
 # ssh's own exit status, as opposed to the remote command's.
 SSH_FAILED = 255
 SUDO_PASSWORD = "AICTL_SUDO_PASSWORD"
+LOGIN_PASSWORD = "AICTL_LOGIN_PASSWORD"
 
 _ADVICE = {
     ("REMOTE HOST IDENTIFICATION HAS CHANGED", "Host key verification failed", "host key checking"): (
@@ -34,7 +35,8 @@ _ADVICE = {
     ),
     ("Permission denied", "SSH authentication is incorrect", "SSH password"): (
         "SSH refused the login",
-        "Check ssh.user and ssh.key in the site file, and the user's authorized_keys on the host.",
+        "Check ssh.user and ssh.key in the site file, and the user's authorized_keys on the host. For a host that has "
+        "only a password, run `aictl bootstrap`.",
     ),
     ("/run/netns/",): ("the network namespace in the site's ssh.config is gone", "If it is a lab, run `aictl lab up`."),
 }
@@ -140,8 +142,10 @@ def as_root(site: Site, *words: str) -> list[str]:
     return [*sudo(site.settings.ssh.user, bool(sudo_password())), *words]
 
 
+def pinned_name(site: Site, address: str) -> str:
+    return address if site.settings.ssh.port == 22 else f"[{address}]:{site.settings.ssh.port}"
+
+
 def forget_host_key(site: Site, address: str) -> None:
-    ssh = site.settings.ssh
-    if (pins := site.resolve(ssh.known_hosts)).exists():
-        name = address if ssh.port == 22 else f"[{address}]:{ssh.port}"
-        subprocess.run(["ssh-keygen", "-R", name, "-f", pins], check=True, capture_output=True)
+    if (pins := site.resolve(site.settings.ssh.known_hosts)).exists():
+        subprocess.run(["ssh-keygen", "-R", pinned_name(site, address), "-f", pins], check=True, capture_output=True)

@@ -3,6 +3,8 @@
 import hashlib
 import os
 import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,8 +20,11 @@ FILE = "secrets.yml"
 FORMAT = 1
 PASSWORD = "AICTL_VAULT_PASSWORD"
 PASSWORD_FILE = "AICTL_VAULT_PASSWORD_FILE"
+NEW_PASSWORD = "AICTL_NEW_VAULT_PASSWORD"
 # These are typed into a switch's command line, where a space or a ? would start something else.
 _IN_COMMANDS = ("snmp_auth", "snmp_privacy", "mlag")
+_SHARED = {"password": "login.password", "bmc_password": "bmc.password"}
+_REFUSED = ".aictl/refused"
 
 
 class Locked(BadInput):
@@ -37,6 +42,11 @@ def names(site: Site) -> list[str]:
     return sorted([*found, *(f"mounts.{n}.password" for n, mount in mounts if mount.user or mount.kind == "beegfs")])
 
 
+def optional_names(site: Site) -> list[str]:
+    """Those for `bootstrap` and the BMCs."""
+    return [*_SHARED.values(), *(f"hosts.{name}.{key}" for name in site.servers for key in _SHARED)]
+
+
 @cache
 def _first_line(file: str) -> str:
     """Read once, as it may be a pipe."""
@@ -49,10 +59,10 @@ def password() -> str | None:
     return os.environ.get(PASSWORD) or (_first_line(os.path.expanduser(file)) if file else None)
 
 
-def _cipher() -> Any:
+def _cipher(text: str | None = None) -> Any:
     from ansible.parsing.vault import VaultLib, VaultSecret
 
-    if not (text := password()):
+    if not (text := text or password()):
         raise Locked(f"the vault's password is needed. Run `aictl --ask-vault-password ...`, or set {PASSWORD}.")
     return VaultLib([("default", VaultSecret(os.fsencode(text)))])
 
@@ -91,31 +101,71 @@ def secret(site: Site, name: str) -> str:
     return _checked(name, found[name])
 
 
-def store(site: Site, name: str, value: str) -> None:
-    if name not in names(site) and not re.fullmatch(r"mounts\.[a-z0-9-]+\.password", name):
-        raise BadInput(unknown("secret", name, names(site)))
-    with locked(site.folder / ".aictl" / "secrets.lock"):
-        secrets = {"format": FORMAT, **read(site), name: _checked(name, value)}
-        write_atomically(site.folder / FILE, _cipher().encrypt(yaml.safe_dump(secrets)), 0o600)
+def name_in_use(site: Site, host: str, key: str) -> str:
+    """A server with no secret of its own has the one that all share."""
+    own = f"hosts.{host}.{key}"
+    return own if host in site.devices or own in read(site) else _SHARED[key]
 
 
-def _refusal_note(site: Site, host: str) -> tuple[Path, str]:
+def _refusal(site: Site, name: str) -> str:
     """Each write of the vault changes its digest, which says nothing about what is in it."""
-    return site.folder / ".aictl" / "refused" / host, hashlib.sha256((site.folder / FILE).read_bytes()).hexdigest()
+    return f"{hashlib.sha256((site.folder / FILE).read_bytes()).hexdigest()} {name}"
 
 
-def _refused(host: str, when: str) -> AictlError:
-    advice = f"Run `aictl secret set hosts.{host}.password`; until then it is not tried again."
-    return AictlError(f"{host} {when} the login, and more tries would lock the account. {advice}")
+@contextmanager
+def _keeping_refusals(site: Site, changed: Collection[str]) -> Iterator[None]:
+    """Setting one secret must not give all the wrong ones another try."""
+    notes = {note: note.read_text() for note in (site.folder / _REFUSED).glob("[!.]*") if (site.folder / FILE).exists()}
+    standing = {note: name for note, text in notes.items() if text == _refusal(site, name := text.partition(" ")[2])}
+    yield
+    for note, name in standing.items():
+        if name not in changed:
+            write_atomically(note, _refusal(site, name))
 
 
-def device_password(site: Site, host: str) -> str:
-    value, (note, digest) = secret(site, f"hosts.{host}.password"), _refusal_note(site, host)
-    if note.exists() and note.read_text() == digest:
-        raise _refused(host, "has refused")
+def _write(site: Site, secrets: Mapping[str, str], new_password: str | None = None) -> None:
+    text = yaml.safe_dump({"format": FORMAT, **secrets})
+    write_atomically(site.folder / FILE, _cipher(new_password).encrypt(text), 0o600)
+
+
+def store(site: Site, name: str, value: str) -> None:
+    known = [*names(site), *optional_names(site)]
+    if name not in known and not re.fullmatch(r"mounts\.[a-z0-9-]+\.password|hosts\.[a-z0-9.-]+\.bmc_password", name):
+        raise BadInput(unknown("secret", name, known))
+    store_all(site, {name: value})
+
+
+def store_all(site: Site, secrets: Mapping[str, str | None]) -> None:
+    """None removes one."""
+    with locked(site.folder / ".aictl" / "secrets.lock"):
+        changed = {name: value if value is None else _checked(name, value) for name, value in secrets.items()}
+        kept = {name: value for name, value in (read(site) | changed).items() if value is not None}
+        with _keeping_refusals(site, secrets):
+            _write(site, kept)
+
+
+def rotate(site: Site, new_password: str) -> None:
+    with locked(site.folder / ".aictl" / "secrets.lock"), _keeping_refusals(site, ()):
+        _write(site, read(site), _checked("for the vault", new_password))
+
+
+def _refusal_note(site: Site, host: str, key: str) -> Path:
+    return site.folder / _REFUSED / (host if key == "password" else f"{host}.{key}")
+
+
+def _refused(host: str, key: str, when: str) -> AictlError:
+    advice = f"Run `aictl secret set hosts.{host}.{key}`; until then it is not tried again."
+    who = f"the BMC of {host}" if key == "bmc_password" else host
+    return AictlError(f"{who} {when} the login, and more tries would lock the account. {advice}")
+
+
+def device_password(site: Site, host: str, key: str = "password") -> str:
+    value, note = secret(site, name := name_in_use(site, host, key)), _refusal_note(site, host, key)
+    if note.exists() and note.read_text() in (refusal := _refusal(site, name), refusal.split()[0]):
+        raise _refused(host, key, "has refused")
     return value
 
 
-def note_refusal(site: Site, host: str) -> AictlError:
-    write_atomically(*_refusal_note(site, host))
-    return _refused(host, "refused")
+def note_refusal(site: Site, host: str, key: str = "password") -> AictlError:
+    write_atomically(_refusal_note(site, host, key), _refusal(site, name_in_use(site, host, key)))
+    return _refused(host, key, "refused")

@@ -1,5 +1,6 @@
 """Gives a lab the ports, cables and devices that its site lists."""
 
+from ipaddress import IPv4Address
 from typing import Any
 
 from aictl.errors import BadInput
@@ -10,6 +11,9 @@ from aictl.site.model import Site
 from aictl.site.ports import port_key
 from aictl.site.wiring import planes_of, ports_of
 from aictl.site.wording import unknown
+
+# No host can have this name.
+BMCS = "_bmcs"
 
 
 def _ports(site: Site, name: str) -> list[dict[str, Any]]:
@@ -37,6 +41,20 @@ def _device(site: Site, name: str) -> dict[str, Any] | None:
     return None
 
 
+def _bmcs(lab: Lab, site: Site) -> dict[str, Any]:
+    """One device for all. A spare's has the place in the BMC network that the spare has in the service network."""
+    settings, by_address = site.settings, {str(host.address): host for host in site.servers.values()}
+    taken, found = {address for host in settings.hosts.values() for address in (host.address, host.bmc)}, {}
+    for name, address in lab.addresses.items():
+        if (host := by_address.get(address)) and host.bmc:
+            found[str(host.bmc)] = [name, host.bmc_user or settings.bmc.user]
+        elif not host and (own := settings.networks.bmc):
+            place = own.cidr[0] + (int(IPv4Address(address)) - int(settings.networks.service.cidr[0]))
+            found |= {str(place): [name, settings.bmc.user]} if place in own.cidr and place not in taken else {}
+    device = {"kind": "bmc", "addresses": list(found), "hosts": list(found.values()), "port": settings.bmc.port}
+    return {BMCS: device} if found else {}
+
+
 def lay(lab: Lab, site: Site) -> None:
     """Cables that lie already stay as they are, as they would in a room."""
     for name in (name for name, host in site.servers.items() if host.links and name in lab.addresses):
@@ -46,7 +64,7 @@ def lay(lab: Lab, site: Site) -> None:
     lab.networks = {
         f"lan-{plane}": str(own.cidr) for plane, own in site.wiring.networks.items() if plane not in ("service", "bmc")
     }
-    wanted = {name: device for name in site.devices if (device := _device(site, name))}
+    wanted = {name: device for name in site.devices if (device := _device(site, name))} | _bmcs(lab, site)
     for name in (name for name, device in lab.devices.items() if wanted.get(name) != device):
         Device(lab, name).power_off()
     lab.devices = wanted

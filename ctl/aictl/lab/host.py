@@ -27,6 +27,8 @@ class Host(ABC):
         self.folder = lab.folder / "hosts" / name
         self.disk = self.folder / "disk"
         self.console = self.folder / CONSOLE
+        # What its BMC has been told. Only a host with firmware heeds them.
+        self.boot_order, self.media = self.folder / "boot-once", self.folder / "media.iso"
         self.id = f"{lab.namespace}-{name}"
 
     @abstractmethod
@@ -83,6 +85,7 @@ class Host(ABC):
         else:
             self.power_off()
             self._boot()
+            self.boot_order.unlink(missing_ok=True)
 
     def wait_for_sshd(self) -> None:
         deadline = time.monotonic() + self.boot_seconds

@@ -5,6 +5,7 @@ import re
 import stat
 from pathlib import Path
 
+from aictl.bundle.live_system import cpio_entry
 from aictl.lab.commands import run
 
 MODULES = ["virtio_pci", "virtio_blk", "ext4"]
@@ -21,15 +22,8 @@ exec /busybox switch_root /root "${next:-/sbin/init}"
 
 
 def _cpio(files: dict[str, bytes]) -> bytes:
-    """In the `newc` format, which is the one that the kernel reads."""
-    archive = bytearray()
-    for inode, (name, content) in enumerate((files | {"TRAILER!!!": b""}).items(), start=1):
-        fields = (inode, stat.S_IFREG | 0o755, 0, 0, 1, 0, len(content), 0, 0, 0, 0, len(name) + 1, 0)
-        header = "070701" + "".join(f"{field:08x}" for field in fields)
-        for part in (f"{header}{name}\0".encode(), content):
-            archive += part
-            archive += bytes(-len(archive) % 4)
-    return bytes(archive)
+    entries = [cpio_entry(name, stat.S_IFREG | 0o755, content) for name, content in files.items()]
+    return b"".join([*entries, cpio_entry("TRAILER!!!")])
 
 
 def initramfs(kernel_root: Path, release: str, busybox: Path) -> bytes:

@@ -16,23 +16,16 @@ from aictl.lab.arm_tree import arm_tree
 from aictl.lab.base_tree import base_tree
 from aictl.lab.card_releases import catalog_with_cards
 from aictl.lab.commands import run
-from aictl.lab.container import Container
 from aictl.lab.device import Device
 from aictl.lab.fitting import fit
 from aictl.lab.host import Host
+from aictl.lab.kinds import machine as _host
 from aictl.lab.releases import SOURCES, lab_catalog
 from aictl.lab.state import Lab, labs_folder
-from aictl.lab.vm import ArmMachine, VirtualMachine
 from aictl.site.model import Site
 from aictl.site.wording import unknown
 
 SPARE_PROFILE = "cpu-node"
-
-
-def _host(lab: Lab, name: str) -> Host:
-    if name in lab.arm_hosts:
-        return ArmMachine(lab, name)
-    return VirtualMachine(lab, name) if lab.virtual else Container(lab, name)
 
 
 def require_version(version: str) -> None:
@@ -124,6 +117,7 @@ def up(
     cards: bool = True,
     spare_profiles: Sequence[str] = (),
     nvme: int = 0,
+    blank: Collection[str] = (),
 ) -> Lab:
     """Boots whatever is missing or off. Hosts that exist keep their disks and their architecture."""
     require_version(site.settings.kubernetes.version)
@@ -135,13 +129,18 @@ def up(
     if nvme and not virtual:
         raise BadInput("only a virtual machine can have disks. Add --vm.")
     require_arm_hosts(site, arm, existing)
+    for name in blank:
+        if name not in site.servers or name in arm:
+            raise BadInput(f"--blank: {unknown('x86-64 server', name, site.servers.keys() - arm)}")
+    new_blank = [name for name in blank if not existing or name not in existing.addresses]
     require_profiles(site, spare_profiles)
-    require_room(site, spares, virtual, arm, existing)
+    require_room(site, spares, virtual, [*arm, *new_blank], existing)
     has_arm = bool(arm or (existing and existing.arm_hosts))
-    machine.install_tools(say, virtual, has_arm)
+    machine.install_tools(say, virtual or bool(blank), has_arm, bool(blank))
     base = base_tree(say, with_kernel=virtual)
     catalog = lab_catalog(base, say)
     lab = _lay_out(site, existing, base, spares, virtual, arm, spare_profiles)
+    lab.blank_hosts += new_blank
     lab.cards = existing.cards if existing else cards and not (virtual or has_arm)
     if lab.cards:
         catalog = catalog_with_cards(catalog, base)
@@ -161,9 +160,13 @@ def up(
             Device(lab, name).power_on()
         say(f"Booting {', '.join(lab.addresses)}")
 
+        pinned = site.folder / settings.FOLDER / "known_hosts"
+        pins = pinned.read_text().splitlines(keepends=True) if pinned.exists() else []
+
         def boot(name: str) -> str:
             host = _host(lab, name)
-            host_key = host.install(authorized_key)
+            if not (host_key := host.install(authorized_key)):  # It stays off, and keeps what its install has pinned.
+                return "".join(line for line in pins if line.startswith(f"{lab.addresses[name]} "))
             if lab.cards and (profile := site.profiles.get(profiles.get(lab.addresses[name], ""))):
                 fit(host.disk, profile)
             host.power_on()
@@ -171,7 +174,7 @@ def up(
             return f"{lab.addresses[name]} {host_key}\n"
 
         with ThreadPoolExecutor(8) as pool:
-            write_atomically(site.folder / settings.FOLDER / "known_hosts", "".join(pool.map(boot, lab.addresses)))
+            write_atomically(pinned, "".join(pool.map(boot, lab.addresses)))
     return lab
 
 

@@ -20,6 +20,8 @@ PROGRAMS = {
 }
 VM_PROGRAMS = {"mke2fs": "e2fsprogs", "qemu-system-x86_64": "qemu-system-x86"}
 ARM_PROGRAMS = {"depmod": "kmod", "mke2fs": "e2fsprogs", "qemu-system-aarch64": "qemu-system-arm"}
+INSTALL_PROGRAMS = {"dnsmasq": "dnsmasq-base", "mformat": "mtools"}
+FIRMWARE = Path("/usr/share/OVMF/OVMF_CODE_4M.fd")
 MIB_PER_VM = 3072
 MIB_PER_CONTROL_HOST = 1024
 MIB_PER_OTHER_HOST = 400
@@ -27,9 +29,11 @@ GIB_OF_DISK_PER_HOST = 2
 GIB_OF_DISK_FOR_CACHE = 3
 
 
-def _missing_packages(virtual: bool, arm: bool) -> list[str]:
+def _missing_packages(virtual: bool, arm: bool, blank: bool) -> list[str]:
     programs = PROGRAMS | (VM_PROGRAMS if virtual else {}) | (ARM_PROGRAMS if arm else {})
+    programs |= INSTALL_PROGRAMS if blank else {}
     missing = {package for program, package in programs.items() if not shutil.which(program)}
+    missing |= {"ovmf"} if blank and not FIRMWARE.exists() else set()
     return sorted(missing if KEYRING.exists() else missing | {"debian-archive-keyring"})
 
 
@@ -57,8 +61,8 @@ def shortcomings(control_hosts: int, other_hosts: int, folder: Path, virtual_mac
     return lacking
 
 
-def install_tools(say: Callable[[str], None], virtual: bool, arm: bool) -> None:
-    if packages := _missing_packages(virtual, arm):
+def install_tools(say: Callable[[str], None], virtual: bool, arm: bool, blank: bool = False) -> None:
+    if packages := _missing_packages(virtual, arm, blank):
         say(f"Installing {', '.join(packages)}")
         # One dead third-party source must not stop the install; a missing package still does.
         run("apt-get", "update", check=False)

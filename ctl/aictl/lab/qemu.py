@@ -43,5 +43,6 @@ class Board:
 
 
 AMD64 = Board("qemu-system-x86_64", "pc", "max", "ttyS0")
+UEFI = Board("qemu-system-x86_64", "q35", "max", "ttyS0")
 # `max` has pointer authentication, which is very slow to emulate.
 ARM64 = Board("qemu-system-aarch64", "virt", "cortex-a72", "ttyAMA0")

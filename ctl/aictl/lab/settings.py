@@ -11,7 +11,7 @@ from aictl.errors import BadInput, Refused
 from aictl.files import write_atomically
 from aictl.lab.card_releases import INSTALLERS
 from aictl.lab.commands import run
-from aictl.lab.network import namespace_path
+from aictl.lab.network import BRIDGE, namespace_path
 from aictl.lab.state import Lab
 
 FOLDER = "lab"
@@ -91,7 +91,11 @@ def point_site_at(lab: Lab, site_folder: Path, catalog: Path) -> str:
     # nc hands its socket to ssh and exits, so the detour costs nothing per byte.
     proxy = f"{shutil.which('nsenter')} --net={namespace_path(lab)} {shutil.which('nc.openbsd')} -F -w 5 %h %p"
     write_atomically(folder / "ssh_config", f"ProxyCommand {proxy}\nProxyUseFdpass yes\nIdentitiesOnly yes\n")
-    settings = yaml.safe_dump(_overrides(catalog, lab.virtual, lab.cards), sort_keys=False)
+    room = {
+        "system": {"os": "debian-13"} | ({} if lab.arm_hosts else {"architecture": "amd64"}),
+        "install": {"interface": BRIDGE, "namespace": lab.namespace, "kernel_arguments": ["console=ttyS0"]},
+    }
+    settings = yaml.safe_dump(_overrides(catalog, lab.virtual, lab.cards) | room, sort_keys=False)
     write_atomically(site_folder / "overrides.yml", HEADER + settings)
     if not (folder / "id_ed25519").exists():
         run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "aictl-lab", "-f", folder / "id_ed25519")

@@ -9,7 +9,7 @@ from typing import Any
 from aictl.errors import BadInput
 from aictl.files import write_atomically
 
-FORMAT = 4
+FORMAT = 5
 
 
 def labs_folder() -> Path:
@@ -38,6 +38,8 @@ class Lab:
     devices: dict[str, dict[str, Any]] = field(default_factory=dict)
     # Blank NVMe disks in each virtual machine.
     nvme: int = 0
+    # The virtual machines that begin with no OS, whatever the others are.
+    blank_hosts: list[str] = field(default_factory=list)
 
     @property
     def folder(self) -> Path:

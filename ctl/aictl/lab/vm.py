@@ -105,13 +105,16 @@ class VirtualMachine(Host):
             yield "-drive", f"file=nvme{number}.img,id=nvme{number},format=raw,if=none,cache=unsafe"
             yield "-device", f"nvme,drive=nvme{number},serial=LAB{number}"
 
+    def _booting(self) -> list[qemu.Option]:
+        return self.board.booting("base", ["root.img", "swap.img"], "root=/dev/vda")
+
     def _start_qemu(self, accelerator: str) -> None:
         options = [
             ("-name", self.id),
             ("-accel", accelerator),
             ("-smp", str(CPUS)),
             ("-m", str(MEMORY_MIB)),
-            *self.board.booting("base", ["root.img", "swap.img"], "root=/dev/vda"),
+            *self._booting(),
             *self._cards(),
             *self._nvme_disks(),
             ("-daemonize",),

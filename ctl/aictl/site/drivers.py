@@ -79,10 +79,9 @@ def for_host(names: list[str], survey: Survey, **values: str) -> list[str]:
     return [re.sub(r"\{(\w+)\}", lambda key: values.get(key[1], key[0]), name) for name in names]
 
 
-def _ascend_files(folder: Path, patterns: list[str], chip: str, machine: str) -> dict[str, Path]:
+def _ascend_files(files: list[Path], patterns: list[str], chip: str, machine: str) -> dict[str, Path]:
     """By version, the newest last."""
     parts = {"chip": chip.replace("*", r"\w+"), "machine": machine.replace("_", "[_-]"), "version": r"(\d[\w.]*)"}
-    files = sorted(folder.glob("*.run")) if folder.is_dir() else []
     named = [(re.fullmatch(p.format(**parts), file.name, re.IGNORECASE), file) for p in patterns for file in files]
     found = {match[1].lower(): file for match, file in named if match}
     # A release candidate comes before its release: 25.0.rc1, 25.0.0.
@@ -91,17 +90,20 @@ def _ascend_files(folder: Path, patterns: list[str], chip: str, machine: str) ->
     )
 
 
-def choose_ascend(site: Site, name: str, survey: Survey) -> AscendChoice:
-    """What the site does not pin stays as it is installed. A host without it gets the folder's newest."""
+def choose_ascend(site: Site, name: str, survey: Survey, missing: list[str] | None = None) -> AscendChoice:
+    """What the site does not pin stays as it is installed. A host without it gets the folder's newest.
+
+    Given a list, it adds the names of `missing` files to that, and does not raise NoDriver.
+    """
     chosen, installed = site.settings.accelerators.ascend, survey["drivers"]["ascend"]
     folder, chip, machine = (
         site.resolve(chosen.folder),
         site.cards[name].model.package,
         MACHINES[survey["architecture"]],
     )
-    choice = AscendChoice({}, {})
+    choice, offered = AscendChoice({}, {}), sorted({*folder.glob("*.run"), *(folder / n for n in site.bundled_files)})
     for part, kinds in _ASCEND_FILES.items():
-        files = {kind: _ascend_files(folder, patterns, chip, machine) for kind, patterns in kinds.items()}
+        files = {kind: _ascend_files(offered, patterns, chip, machine) for kind, patterns in kinds.items()}
         own, pinned = next(iter(files.values())), getattr(chosen, part)
         if part == "firmware" and (paired := compatibility.table()["ascend_firmware"].get(choice.versions["driver"])):
             pinned = pinned or (paired if paired in own and (chosen.driver or not installed[part]) else None)
@@ -115,7 +117,9 @@ def choose_ascend(site: Site, name: str, survey: Survey) -> AscendChoice:
                 choice.installers[kind] = file
             elif kind != "nnal":
                 wanted = kinds[kind][0].format(chip=chip, version=version or "VERSION", machine=machine)
-                raise NoDriver(f"it needs {wanted}", f"Get that from Huawei, and put it in {folder}.")
+                if missing is None:
+                    raise NoDriver(f"it needs {wanted}", f"Get that from Huawei, and put it in {folder}.")
+                missing.append(wanted)
     return choice
 
 

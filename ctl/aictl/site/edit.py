@@ -50,6 +50,13 @@ def _span(event: Any, events: Iterator[Any]) -> _Span:
     return span
 
 
+def _escaped(text: str) -> str:
+    """YAML does not read JSON's pairs of surrogates."""
+    return (
+        '"' + "".join(json.dumps(char)[1:-1] if ord(char) < 0x10000 else f"\\U{ord(char):08x}" for char in text) + '"'
+    )
+
+
 def _flow(value: Any, quoted: bool) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_flow(key, quoted)}: {_flow(item, quoted)}" for key, item in value.items()) + "}"
@@ -58,7 +65,8 @@ def _flow(value: Any, quoted: bool) -> str:
     if isinstance(value, Plain) and not quoted:
         return value
     plain = re.fullmatch(r"\w[\w./-]*", value, re.ASCII) and yaml.safe_load(value) == value
-    return value if plain and not quoted else json.dumps(value)
+    readable = value.isprintable() and all(ord(char) < 0x10000 for char in value)
+    return value if plain and not quoted else json.dumps(value, ensure_ascii=False) if readable else _escaped(value)
 
 
 class Editor:
@@ -98,10 +106,15 @@ class Editor:
 
     def _splice(self, start: int, end: int, text: str, path: Sequence[str], value: Any) -> None:
         """`value` is what `path` must hold afterwards, or None for nothing."""
+        self._splice_all(start, end, text, path[:-1], {path[-1]: value})
+
+    def _splice_all(self, start: int, end: int, text: str, above: Sequence[str], values: dict[str, Any]) -> None:
         expected = parent = self._tree().data()
-        for key in path[:-1]:
+        for key in above:
             parent = parent[key]
-        parent.pop(path[-1]) if value is None else parent.update({path[-1]: value})
+        for key, value in values.items():
+            parent.pop(key) if value is None else parent.update({key: value})
+        path = (*above, next(iter(values)))
         changed = self.content[:start] + text + self.content[end:]
         try:
             if self._tree(changed).data() != expected:
@@ -116,25 +129,32 @@ class Editor:
 
     def insert(self, path: Sequence[str], value: Any, after: str | None = None) -> None:
         """In the style of the entry that it follows, by default the last."""
-        entries = (mapping := self._mapping(path[:-1])).entries
-        if not entries:
-            raise self._by_hand(path[:-1])
+        self.insert_all(path[:-1], {path[-1]: value}, after)
+
+    def insert_all(self, path: Sequence[str], new: dict[str, Any], after: str | None = None) -> None:
+        """Entries of the mapping at `path`, in one pass over the file."""
+        if not new:
+            return
+        if not (entries := (mapping := self._mapping(path)).entries):
+            raise self._by_hand(path)
         key, neighbour = entries.get(after or "") or list(entries.values())[-1]
         quoted = self.content[key.start] == '"'
-        name = _flow(path[-1], quoted)
         if mapping.is_flow:
             before = self.content[self.content.rfind("\n", 0, key.start) + 1 : key.start]
             gap = " " if before.strip() else self._newline + before
-            self._splice(neighbour.end, neighbour.end, f",{gap}{name}: {_flow(value, quoted)}", path, value)
+            text = "".join(f",{gap}{_flow(name, quoted)}: {_flow(value, quoted)}" for name, value in new.items())
+            self._splice_all(neighbour.end, neighbour.end, text, path, new)
             return
-        lines = [f"{' ' * key.column}{name}: {_flow(value, quoted)}"]
-        if isinstance(value, dict) and not neighbour.is_flow:
-            column = next((inner.column for inner, _ in (neighbour.entries or {}).values()), key.column + 2)
-            lines = [f"{' ' * key.column}{name}:"]
-            lines += [f"{' ' * column}{_flow(inner, quoted)}: {_flow(item, quoted)}" for inner, item in value.items()]
+        column, lines = next((inner.column for inner, _ in (neighbour.entries or {}).values()), key.column + 2), []
+        for name, value in new.items():
+            lines.append(f"{' ' * key.column}{_flow(name, quoted)}:")
+            if isinstance(value, dict) and not neighbour.is_flow:
+                lines += [f"{' ' * column}{_flow(k, quoted)}: {_flow(item, quoted)}" for k, item in value.items()]
+            else:
+                lines[-1] += f" {_flow(value, quoted)}"
         at = self._line_end(neighbour.end)
         text = "".join(line + self._newline for line in lines)
-        self._splice(at, at, text if self.content[at - 1] == "\n" else self._newline + text, path, value)
+        self._splice_all(at, at, text if self.content[at - 1] == "\n" else self._newline + text, path, new)
 
     def remove(self, path: Sequence[str]) -> None:
         """Comments on the entry's own lines go with it. Those above it stay, as they may be about its neighbours."""

@@ -1,5 +1,6 @@
 """A valid site, and what follows from it."""
 
+import json
 import os
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path
 from typing import Any
 
-from aictl.errors import Finding
+from aictl.errors import BadInput, Finding
 from aictl.site.cards import RUNTIMES, HostCards, host_cards
 from aictl.site.catalog import Addon, Catalog, Download, Image
 from aictl.site.profile import Profile
@@ -16,6 +17,7 @@ from aictl.site.storage import SiteStorage
 from aictl.site.wiring import Wiring
 from aictl.site.wiring_schema import Switch
 
+BUNDLES = ".aictl/bundles"
 _CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 
 
@@ -116,10 +118,31 @@ class Site:
         """Those that aictl configures."""
         return {name: host.switch for name, host in self.devices.items() if host.switch}
 
+    @cached_property
+    def bundles(self) -> list[dict[str, Any]]:
+        """The listing of each offline bundle that is loaded, the latest first."""
+        found = []
+        for path in sorted((self.folder / BUNDLES).glob("[0-9]*.json"), reverse=True):
+            try:
+                found.append(json.loads(path.read_bytes()))
+            except ValueError:
+                raise BadInput(f"{path} is damaged. Run `aictl bundle unload`, and load the bundles again.") from None
+        return found
+
+    @cached_property
+    def bundled_files(self) -> list[str]:
+        """The names of the vendors' files in them."""
+        return [part["name"] for bundle in self.bundles for part in bundle["parts"] if part["kind"] == "own file"]
+
     def extra_packages(self, name: str) -> tuple[list[str], list[str]]:
         """Of a server: the `extras` of catalogs/systems.yml that it needs, and the site's own names."""
         groups, names = self.storage.packages(name)
         return [*groups, *["links"] * bool(self.servers[name].links)], names
+
+    def expected_system(self, name: str) -> tuple[str | None, str]:
+        """The OS and the architecture of a server that cannot be asked."""
+        system = self.settings.system
+        return self.servers[name].os or system.os, system.architecture or self.profile_of(name).architecture or "amd64"
 
     def with_role(self, role: Role) -> dict[str, Host]:
         return {name: host for name, host in self.servers.items() if role in host.roles}

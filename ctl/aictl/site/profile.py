@@ -6,7 +6,7 @@ from pydantic import Field
 
 from aictl.site.catalog import Architecture
 from aictl.site.schema import CudaVersion, HostFolder, ImageReference, Labels, Section, Taints
-from aictl.site.values import Amount, Count, FilePath, LabelKey, Name, Syntax, Whole, Word
+from aictl.site.values import Amount, Count, FilePath, LabelKey, Name, Syntax, SystemDisk, Whole, Word
 
 FORMAT = 1
 
@@ -136,6 +136,7 @@ class Profile(Section):
     memory: Memory | None = None
     accelerators: Accelerators | None = None
     disks: list[Disks] = Field(default_factory=list)
+    system_disk: SystemDisk | None = Field(None, description="Where `os install` writes: a link in /dev/disk/by-path.")
     ports: list[Ports] = Field(default_factory=list)
     power: Power | None = None
     nas: Nas | None = None

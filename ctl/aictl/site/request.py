@@ -88,6 +88,7 @@ class Request(_Fields):
     backup_name: str | None = None
     restore_file: str | None = None
     power_off: bool = True
+    power: Literal["on", "off", "shutdown", "cycle"] | None = None
     confirm: str | None = None
 
 

@@ -18,10 +18,12 @@ from aictl.site.values import (
     JsonFields,
     LabelKey,
     LabelValue,
+    Mac,
     Name,
     Port,
     Resolver,
     Syntax,
+    SystemDisk,
     TimeServer,
     Version,
     Whole,
@@ -72,6 +74,10 @@ JumpHost = Annotated[
     ),
 ]
 TimeOfDay = Annotated[str, Syntax(r"(?:[01]?[0-9]|2[0-3]):[0-5][0-9]", "a time of day", "Write it like 02:30")]
+KernelRelease = Annotated[str, Syntax(r"[0-9][A-Za-z0-9._+~-]*", "a kernel release", "Write what `uname -r` prints")]
+KernelArgument = Annotated[
+    str, Syntax(r"[A-Za-z0-9][A-Za-z0-9._,:=/+@-]*", "a kernel argument", "Give one, like console=ttyS0,115200")
+]
 Suite = Annotated[str, Syntax(r"[A-Za-z0-9.][A-Za-z0-9._+/-]*", "a suite", "Give one name, such as trixie-updates")]
 
 
@@ -173,6 +179,12 @@ class Host(Section):
     disks: LocalDisks | None = None
     array: Array | None = None
     switch: Switch | None = None
+    bmc_user: UserName | None = None
+    first_user: UserName | None = None
+    mac: Mac | None = None
+    system_disk: SystemDisk | None = None
+    os: SystemName | None = None
+    kernel: KernelRelease | None = None
     description: str = ""
 
 
@@ -201,6 +213,26 @@ class Containerd(Section):
 
 class System(Section):
     automatic_updates: bool = False
+    # For work that comes before any host can be asked.
+    os: SystemName | None = None
+    kernel: KernelRelease | None = None
+    architecture: Literal["amd64", "arm64"] | None = None
+
+
+class Bmc(Section):
+    user: UserName = "admin"
+    protocol: Literal["auto", "redfish", "ipmi"] = "auto"
+    port: Port = 443
+    ipmi_port: Port = 623
+
+
+class Install(Section):
+    interface: InterfaceName | None = None
+    namespace: Name | None = None
+    port: Port = 5081
+    preseed: bool = False
+    kernel_arguments: list[KernelArgument] = []
+    images: dict[SystemName, dict[Literal["amd64", "arm64"], FilePath]] = {}
 
 
 class Preflight(Section):
@@ -272,6 +304,8 @@ class Settings(Section):
     time: Time = Field(default_factory=Time)
     dns: Dns = Field(default_factory=Dns)
     system: System = Field(default_factory=System)
+    bmc: Bmc = Field(default_factory=Bmc)
+    install: Install = Field(default_factory=Install)
     containerd: Containerd = Field(default_factory=Containerd)
     preflight: Preflight = Field(default_factory=Preflight)
     bundle: Bundle = Field(default_factory=Bundle)

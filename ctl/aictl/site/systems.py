@@ -13,6 +13,8 @@ from aictl.site.schema import Section
 class OperatingSystem(Section):
     manager: Literal["apt", "dnf"]
     keyring: str = ""
+    codename: str = ""
+    installer: Literal["preseed", "autoinstall", "kickstart"] = "kickstart"
     repositories: list[str] = Field(default_factory=list)
     packages: dict[str, list[str]]
     extras: dict[str, list[str]] = Field(default_factory=dict)

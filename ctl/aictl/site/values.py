@@ -83,6 +83,14 @@ def network(value: object) -> IPv4Network:
     return found
 
 
+def mac_address(value: object) -> str:
+    """Switches, BMCs and Windows each have their own way to write one."""
+    text = _text_of(value, "02:00:00:00:00:01")
+    if not re.fullmatch("[0-9a-f][02468ace][0-9a-f]{10}", digits := re.sub("[-:. ]", "", text.lower())):
+        raise ValueError(f"{shown(text)} is not the MAC address of a port. Write it like 02:00:00:00:00:01.")
+    return ":".join(re.findall("..", digits))
+
+
 def version(value: object) -> str:
     return _text_of(value, "1.34.3").removeprefix("v")
 
@@ -136,6 +144,7 @@ Count = Annotated[int, Field(ge=1), BeforeValidator(whole_number)]
 Amount = Annotated[float, Field(gt=0), BeforeValidator(_decimal_number)]
 Port = Annotated[int, BeforeValidator(port)]
 Address = Annotated[IPv4Address, BeforeValidator(address)]
+Mac = Annotated[str, BeforeValidator(mac_address)]
 Cidr = Annotated[IPv4Network, BeforeValidator(network)]
 Version = Annotated[str, BeforeValidator(version)]
 Resolver = Annotated[str, AfterValidator(_resolver)]
@@ -169,4 +178,12 @@ UserName = Annotated[
     str, Syntax(r"[A-Za-z0-9_][A-Za-z0-9._@-]{0,63}", "a user name", "Use letters, digits, '.', '_', '@' and '-'")
 ]
 HostFolder = Annotated[str, Syntax(r"/[^\x00-\x1f]+", "a folder on the hosts", "Give a whole path, from /")]
+SystemDisk = Annotated[
+    str,
+    Syntax(
+        r"/dev/disk/by-(?:id|path)/[A-Za-z0-9._:+-]+|[A-Za-z0-9][A-Za-z0-9._:+-]*",
+        "the name of a disk that stays the same",
+        "Give its serial number, its WWN, or its link in /dev/disk/by-path or by-id",
+    ),
+]
 Role = Literal["control", "compute", "login", "storage"]

@@ -1,19 +1,17 @@
 """A session with an OceanStor's DeviceManager, on whichever controller answers."""
 
-import hashlib
 import http.client
 import json
-import ssl
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any
 
 from aictl.engine import vault
-from aictl.engine.dial import dial
+from aictl.engine.tls import PINS as PINS
+from aictl.engine.tls import dial_pinned
 from aictl.errors import AictlError
 from aictl.site.model import Site
 
-PINS = "known_certificates"
 _BASE = "/deviceManager/rest"
 _PAGE = 100
 _CONNECT_S, _ANSWER_S = 5, 60
@@ -41,28 +39,11 @@ class Session:
         self.headers: dict[str, str] = {}
         self.device = ""
 
-    def _require_pinned(self, address: str, certificate: bytes) -> None:
-        """An array signs its own certificate, so it is pinned at first sight, as a host key is."""
-        file, digest = (
-            self.site.resolve(self.site.settings.ssh.known_hosts).with_name(PINS),
-            hashlib.sha256(certificate),
-        )
-        lines = file.read_text().splitlines() if file.exists() else []
-        if not (pinned := [line.split()[1:] for line in lines if line.split()[:1] == [address]]):
-            with file.open("a") as stream:
-                stream.write(f"{address} {digest.hexdigest()}\n")
-        elif [digest.hexdigest()] not in pinned:
-            raise AictlError(
-                f"the certificate at {address} is not the pinned one. If it was renewed, remove it from {file}."
-            )
-
     def _exchange(self, method: str, path: str, body: Any = None) -> Any:
-        address, context = self.controllers[0], ssl.create_default_context()
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        address = self.controllers[0]
         try:
             with closing(http.client.HTTPConnection(address, self.array.port)) as connection:
-                connection.sock = secure = context.wrap_socket(dial(self.site, address, self.array.port, _CONNECT_S))
-                self._require_pinned(address, secure.getpeercert(binary_form=True) or b"")
+                connection.sock = secure = dial_pinned(self.site, address, self.array.port, _CONNECT_S)
                 secure.settimeout(_ANSWER_S)
                 headers = self.headers | {"Content-Type": "application/json"}
                 connection.request(method, _BASE + path, None if body is None else json.dumps(body), headers)

@@ -13,6 +13,7 @@ import paramiko
 from aictl.engine import vault
 from aictl.engine.dial import dial
 from aictl.errors import AictlError
+from aictl.files import add_line
 from aictl.site.model import Site
 from aictl.switches.dialect import Dialect
 
@@ -46,8 +47,7 @@ class _Pins(paramiko.MissingHostKeyPolicy):
         lines = self.file.read_text().splitlines() if self.file.exists() else []
         pinned = [words[2] for words in map(str.split, lines) if len(words) > 2 and hostname in words[0].split(",")]
         if not pinned:
-            with self.file.open("a") as stream:
-                stream.write(f"{hostname} {key.get_name()} {key.get_base64()}\n")
+            add_line(self.file, f"{hostname} {key.get_name()} {key.get_base64()}")
         elif key.get_base64() not in pinned:
             client.close()
             raise AictlError(

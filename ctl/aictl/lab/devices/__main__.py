@@ -12,9 +12,11 @@ from aictl.lab import network
 from aictl.lab.devices import lldp
 from aictl.lab.devices.account import Account
 from aictl.lab.devices.array import Array
+from aictl.lab.devices.bmc import Bmc
 from aictl.lab.devices.controller import Controller
 from aictl.lab.devices.mountd import Mountd
 from aictl.lab.devices.switch import Switch
+from aictl.lab.kinds import machine
 from aictl.lab.state import Lab
 
 _ANNOUNCE_S = 2
@@ -36,11 +38,18 @@ def _nas(lab: Lab, folder: Path, device: dict[str, Any]) -> list[BaseServer]:
     return [*servers, Mountd(data, lab.shares, array)]
 
 
+def _bmcs(lab: Lab, folder: Path, device: dict[str, Any]) -> list[BaseServer]:
+    return [
+        Bmc((address, device["port"]), machine(lab, name), Account(user, folder / name), folder / "certificate.pem")
+        for address, (name, user) in zip(device["addresses"], device["hosts"], strict=True)
+    ]
+
+
 def main(lab_id: str, name: str) -> None:
     lab = Lab.read(lab_id)
     assert lab
     device, folder, switch = lab.devices[name], lab.folder / "devices" / name, None
-    servers = _nas(lab, folder, device) if device["kind"] == "nas" else []
+    servers = start(lab, folder, device) if (start := {"nas": _nas, "bmc": _bmcs}.get(device["kind"])) else []
     if "dialect" in device:
         from aictl.lab.devices.terminal import SwitchServer  # paramiko is large.
 

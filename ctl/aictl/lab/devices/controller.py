@@ -32,19 +32,25 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-class Controller(ThreadingHTTPServer):
-    fails_after_write = False
-
-    def __init__(self, address: tuple[str, int], array: Array, certificate: Path) -> None:
+class TlsServer(ThreadingHTTPServer):
+    def __init__(self, address: tuple[str, int], handler: type[BaseHTTPRequestHandler], certificate: Path) -> None:
         if not certificate.exists():
             new = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
             files = ["-subj", "/CN=simulated", "-keyout", str(certificate), "-out", str(certificate)]
             subprocess.run([*new, *files], check=True, capture_output=True)
-        super().__init__(address, _Handler)
-        self.array, self.name, context = array, str(self.socket.getsockname()), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        super().__init__(address, handler)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate)
         self.socket = context.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
 
     def server_bind(self) -> None:
         """Without HTTPServer's look-up of its own name."""
         socketserver.TCPServer.server_bind(self)
+
+
+class Controller(TlsServer):
+    fails_after_write = False
+
+    def __init__(self, address: tuple[str, int], array: Array, certificate: Path) -> None:
+        super().__init__(address, _Handler, certificate)
+        self.array, self.name = array, str(self.socket.getsockname())

@@ -1,0 +1,25 @@
+---
+# For `bundle show`: the licence of the project behind each download or image that does not state one itself.
+# An image also holds other projects' files.
+format: 1
+
+licences:
+  calico: Apache-2.0
+  cni-plugins: Apache-2.0
+  containerd: Apache-2.0
+  coredns: Apache-2.0
+  crictl: Apache-2.0
+  etcd: Apache-2.0
+  hami: Apache-2.0
+  helm: Apache-2.0
+  k8s-device-plugin: Apache-2.0
+  kube-apiserver: Apache-2.0
+  kube-controller-manager: Apache-2.0
+  kube-proxy: Apache-2.0
+  kube-scheduler: Apache-2.0
+  kubeadm: Apache-2.0
+  kubectl: Apache-2.0
+  kubelet: Apache-2.0
+  pause: Apache-2.0
+  python: Python-2.0
+  runc: Apache-2.0

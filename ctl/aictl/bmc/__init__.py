@@ -1,0 +1,1 @@
+"""The servers' management controllers."""

@@ -1,0 +1,88 @@
+"""What aictl asks of a BMC, in whichever protocol."""
+
+import time
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from aictl.engine import vault
+from aictl.errors import AictlError
+from aictl.site.model import Site
+
+Power = Literal["on", "off", "shutdown", "cycle"]
+Device = Literal["pxe", "cd", "disk", "setup"]
+_SWITCH_S, _SHUTDOWN_S = 120, 600
+
+
+@dataclass(frozen=True)
+class Login:
+    site: Site
+    host: str
+
+    @property
+    def address(self) -> str:
+        return str(self.site.settings.hosts[self.host].bmc)
+
+    @property
+    def user(self) -> str:
+        return self.site.settings.hosts[self.host].bmc_user or self.site.settings.bmc.user
+
+    def password(self) -> str:
+        return vault.device_password(self.site, self.host, "bmc_password")
+
+    def refused(self) -> AictlError:
+        return vault.note_refusal(self.site, self.host, "bmc_password")
+
+
+class Board(ABC):
+    @abstractmethod
+    def status(self) -> dict[str, Any]:
+        """`protocol`, `power`, `health`, `vendor`, `model`, `serial` and `firmware`. What it does not say is None."""
+
+    @abstractmethod
+    def power(self) -> str:
+        """`on`, `off`, or a state between them."""
+
+    @abstractmethod
+    def _press(self, action: Power) -> None: ...
+
+    @abstractmethod
+    def boot_once(self, device: Device, uefi: bool = False) -> None: ...
+
+    @abstractmethod
+    def events(self, limit: int) -> list[dict[str, Any]]:
+        """The newest first, with `time`, `severity` and `message`."""
+
+    def inventory(self) -> dict[str, Any]:
+        return self.status() | dict.fromkeys(
+            ("bios", "sockets", "memory_gib", "processors", "memory", "ports", "disks")
+        )
+
+    def media(self) -> str | None:
+        """The address of what is in the virtual drive."""
+        raise AictlError("virtual media need Redfish, and this BMC answers only to IPMI.")
+
+    def insert(self, url: str | None) -> None:
+        """None ejects."""
+        self.media()
+
+    def close(self) -> None:  # noqa: B027
+        pass
+
+    def set_power(self, action: Power, dry_run: bool = False) -> str | None:
+        """Says what it did, if anything, once the BMC reports the new state."""
+        before, wanted = self.power(), "on" if action in ("on", "cycle") else "off"
+        if action == "cycle" and before == "off":
+            action = "on"
+        if before == wanted and action != "cycle":
+            return None
+        what = {"shutdown": "shut down", "cycle": "cycle the power"}.get(action, f"power {action}")
+        if dry_run:
+            return what
+        self._press(action)
+        deadline = time.monotonic() + (seconds := _SHUTDOWN_S if action == "shutdown" else _SWITCH_S)
+        while (found := self.power()) != wanted:
+            if time.monotonic() > deadline:
+                raise AictlError(f"it is still {found} after {seconds} s. Look at its console.")
+            time.sleep(0.5)
+        return what

@@ -1,0 +1,80 @@
+"""Opens the BMCs of a site's servers, many at once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from typing import TypeVar
+
+from aictl.bmc.board import Board, Login
+from aictl.bmc.ipmi import Ipmi
+from aictl.bmc.redfish import Redfish
+from aictl.bmc.session import NoRedfish
+from aictl.engine import dial, tls, vault
+from aictl.errors import AictlError, BadInput
+from aictl.site.model import Site
+from aictl.site.wording import unknown
+
+Result = TypeVar("Result")
+_AT_ONCE = 16
+
+
+def chosen(site: Site, names: Sequence[str]) -> list[str]:
+    """With no names, all servers that have a BMC."""
+    for name in names:
+        if name not in site.servers:
+            raise BadInput(unknown("server", name, site.servers))
+        if not site.servers[name].bmc:
+            raise BadInput(f"{name} has no `bmc` address in the site. Add one.")
+    if not (found := list(dict.fromkeys(names)) or [name for name, host in site.servers.items() if host.bmc]):
+        raise BadInput("no server has a `bmc` address in the site. Add them.")
+    return found
+
+
+def _connect(login: Login) -> Board:
+    site, protocol = login.site, login.site.settings.bmc.protocol
+    # IPMI is UDP, which no SSH detour carries.
+    direct = dial.is_direct(site, login.address)
+    if protocol == "ipmi":
+        if not direct:
+            raise BadInput("IPMI cannot pass the site's jump host or proxy. Run this on the BMCs' network.")
+        return Ipmi(login)
+    try:
+        return Redfish(login)
+    except NoRedfish as error:
+        # One that has spoken Redfish must not be talked down to a protocol in which nothing is pinned.
+        if protocol == "redfish" or not direct or tls.pinned(site, login.address):
+            raise
+        try:
+            (board := Ipmi(login)).power()
+        except AictlError as second:
+            raise AictlError(f"{error}. As for IPMI, {second}") from None
+        return board
+
+
+@contextmanager
+def opened(site: Site, name: str) -> Iterator[Board]:
+    try:
+        with closing(_connect(Login(site, name))) as board:
+            yield board
+    except (KeyError, TypeError, AttributeError) as error:
+        raise AictlError(f"the BMC's answer is not as Redfish has it ({type(error).__name__}: {error}).") from error
+
+
+def on_each(
+    site: Site, names: Sequence[str], work: Callable[[Board], Result]
+) -> tuple[dict[str, Result], list[dict[str, str]]]:
+    """The result of each, and an error for each that has none."""
+    for name in names:
+        vault.secret(site, vault.name_in_use(site, name, "bmc_password"))
+
+    def attempt(name: str) -> Result | AictlError:
+        try:
+            with opened(site, name) as board:
+                return work(board)
+        except AictlError as error:
+            return error
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        found = dict(zip(names, pool.map(attempt, names), strict=True))
+    errors = [{"where": name, "message": str(error)} for name, error in found.items() if isinstance(error, AictlError)]
+    return {name: result for name, result in found.items() if not isinstance(result, AictlError)}, errors

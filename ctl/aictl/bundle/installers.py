@@ -1,0 +1,133 @@
+"""What installs an operating system: iPXE, and Debian's packages with a system to boot, or a vendor's image."""
+
+import gzip
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from aictl.bundle import apt, live_system
+from aictl.bundle.build import Platform, add_packages, package_sources
+from aictl.bundle.expected import platform_for
+from aictl.bundle.listing import Need
+from aictl.bundle.store import Store
+from aictl.errors import AictlError, BadInput
+from aictl.files import sha256_of
+from aictl.site.model import Site
+from aictl.site.systems import operating_systems
+from ansible_collections.aictl.cluster.plugins.module_utils.apt import parse_index
+
+_IPXE_SYSTEM = "debian-13"
+# snponly leaves the port to the firmware's own driver, but knows only the one that it was loaded through.
+_IPXE = {
+    "amd64": "usr/lib/ipxe/snponly.efi",
+    "amd64-all-ports": "usr/lib/ipxe/ipxe-amd64.efi",
+    "arm64": "usr/lib/ipxe/ipxe-arm64.efi",
+}
+DEBIAN_PACKAGES = ["netplan.io", "openssh-server", "python3", "sudo"]
+_BOOTING = ["linux-image-{arch}", "grub-efi-{arch}", "grub-efi-{arch}-signed", "shim-signed", "efibootmgr", "zstd"]
+_DIRECT_BASE = [
+    *["?essential", "apt", "ca-certificates", "dbus", "dmidecode", "dosfstools", "e2fsprogs", "initramfs-tools"],
+    *["iproute2", "iputils-ping", "less", "login", "mawk", "nano", "pciutils", "procps", "systemd-sysv", "tzdata"],
+]
+# The base system, and what Debian's installer adds to it by itself.
+_PRESEED_BASE = [
+    *["?priority(required)", "?priority(important)", "busybox", "console-setup", "eject", "installation-report"],
+    *["kbd", "laptop-detect", "locales", "os-prober", "usbutils", "util-linux-extra"],
+]
+
+
+class NoImage(BadInput):
+    pass
+
+
+def _unpack(store: Store, site: Site, platform: Platform, package: str, members: Mapping[str, str]) -> dict[str, Any]:
+    index = _repository(store, site, platform, [package])["index"]
+    entry = next(entry for entry in parse_index(store.path(index).read_text()) if entry["Package"] == package)
+    files, names = {}, {f"./{path}": name for name, path in members.items()}
+    with live_system.files_of(store.path(entry["SHA256"])) as tar:
+        for member in tar:
+            if member.name in names and member.isfile() and (content := tar.extractfile(member)):
+                files[names[member.name]] = store.add_stream(content)
+    if missing := sorted(members.keys() - files.keys()):
+        raise AictlError(f"{package} {entry['Version']} does not hold {members[missing[0]]}. Report that.")
+    return {"files": files, "version": entry["Version"], "blobs": list(files.values())}
+
+
+def add_ipxe(store: Store, site: Site) -> dict[str, str]:
+    """The program for each architecture."""
+
+    def make() -> dict[str, Any]:
+        return _unpack(store, site, platform_for(site, _IPXE_SYSTEM, "amd64"), "ipxe", _IPXE)
+
+    return dict(store.part(["ipxe", _IPXE], make, Need("installer", "ipxe"))["files"])
+
+
+def installer_of(site: Site, system: str) -> str:
+    own = operating_systems()[system].installer
+    return "direct" if own == "preseed" and not site.settings.install.preseed else own
+
+
+def _repository(store: Store, site: Site, platform: Platform, names: Sequence[str]) -> dict[str, Any]:
+    """It travels only as far as the part that it goes into lists its blobs."""
+    named = [name.format(arch=platform.architecture) for name in names]
+    return add_packages(Store(store.root, store.upstream), site, platform, named)
+
+
+def _kernel_package(store: Store, index: str) -> dict[str, str]:
+    entries = parse_index(store.path(index).read_text(encoding="utf-8"))
+    return next(entry for entry in entries if re.match(r"linux-image-\d", entry["Package"]))
+
+
+def _add_direct(store: Store, site: Site, platform: Platform, index: str) -> dict[str, Any]:
+    tools, kernel = _repository(store, site, platform, live_system.PACKAGES), _kernel_package(store, index)
+    files = live_system.add_live_system(store, tools["index"], store.path(kernel["SHA256"]))
+    return {"files": files, "version": kernel["Version"], "blobs": list(files.values())}
+
+
+def _add_netboot(store: Store, site: Site, platform: Platform, index: str) -> dict[str, Any]:
+    architecture, release = platform.architecture, platform.system.rpartition("-")[2]
+    folder = f"usr/lib/debian-installer/images/{release}/{architecture}/text/debian-installer/{architecture}"
+    members = {"kernel": f"{folder}/linux", "initrd": f"{folder}/initrd.gz"}
+    made = _unpack(store, site, platform, f"debian-installer-{release}-netboot-{architecture}", members)
+    known, sources = operating_systems()[platform.system], package_sources(site, platform)
+    source = next((source for source in sources if source.suite == known.codename), sources[0])
+    kernel = _kernel_of(store.path(made["files"]["initrd"]))
+    udebs = apt.installer_parts(store, platform.system, architecture, source, Path(known.keyring), kernel)
+    return made | {"udebs": udebs["index"], "blobs": [*made["blobs"], *udebs["blobs"]]}
+
+
+def _add_debian(store: Store, site: Site, system: str, architecture: str) -> dict[str, Any]:
+    way = installer_of(site, system)
+    names = [*DEBIAN_PACKAGES, *_BOOTING, *_DIRECT_BASE, *_PRESEED_BASE * (way == "preseed")]
+
+    def make() -> dict[str, Any]:
+        debs = _repository(store, site, platform := platform_for(site, system, architecture), names)
+        made = (_add_direct if way == "direct" else _add_netboot)(store, site, platform, debs["index"])
+        kernel = _kernel_package(store, debs["index"])["Package"].removeprefix("linux-image-")
+        return made | {"index": debs["index"], "kernel": kernel, "blobs": [*made["blobs"], *debs["blobs"]]}
+
+    recipe = [way, system, architecture, names, live_system.PACKAGES, sha256_of(live_system.INIT)]
+    return store.part(recipe, make, Need("installer", f"{system}/{architecture}", (way,)))
+
+
+def _kernel_of(initrd: Path) -> str:
+
+    with gzip.open(initrd) as stream:
+        tail = b""
+        while chunk := stream.read(1 << 20):
+            if found := re.search(rb"lib/modules/(\d[\w.+~-]+)/", tail + chunk):
+                return found[1].decode()
+            tail = chunk[-200:]
+    raise AictlError("the installer holds no kernel modules. Report that.")
+
+
+def add_installer(store: Store, site: Site, system: str, architecture: str) -> dict[str, Any]:
+    """For Debian: the `files` to boot, the `index`, any `udebs`, and the `kernel` it installs. Else the `image`."""
+    if operating_systems()[system].installer == "preseed":
+        return _add_debian(store, site, system, architecture)
+    named = {str(key): file for key, file in site.settings.install.images.get(system, {}).items()}.get(architecture)
+    if not named or not ((path := site.resolve(named)).is_file() or (store.shelf and path.name in site.bundled_files)):
+        setting = f"install.images.{system}.{architecture}"
+        raise NoImage(f"{named or 'an ISO image'}, to install {system} on {architecture} ({setting})")
+    return {"image": store.add_own_file(path)}

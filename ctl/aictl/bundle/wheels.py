@@ -1,0 +1,91 @@
+"""aictl itself for an offline machine: this very installation, and the versions that it runs with."""
+
+import base64
+import hashlib
+import importlib.util
+import io
+import platform
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from aictl.bundle.listing import Need
+from aictl.bundle.store import Store
+from aictl.errors import AictlError
+from aictl.paths import COLLECTION, COLLECTIONS_PATH
+
+_WHEEL = "Wheel-Version: 1.0\nGenerator: aictl\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+
+
+def _pins() -> list[str]:
+    found, waiting = {}, [("aictl", "")]
+    while waiting:
+        name, extra = key = waiting.pop()
+        if key not in found:
+            found[key] = metadata.version(name)
+            for needed in map(Requirement, metadata.requires(name) or []):
+                if not needed.marker or needed.marker.evaluate({"extra": extra}):
+                    waiting += [(canonicalize_name(needed.name), own) for own in ("", *needed.extras)]
+    return sorted({f"{name}=={version}" for (name, _), version in found.items() if name != "aictl"})
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    """In a clone the collection is made of links."""
+    for path in sorted(folder.iterdir()):
+        if path.name != "__pycache__":
+            yield from _files(path) if path.is_dir() else [path]
+
+
+def _own_wheel() -> tuple[str, bytes]:
+    own = metadata.distribution("aictl")
+    info = f"aictl-{own.version}.dist-info"
+    paths = [*_files(COLLECTIONS_PATH / "aictl"), *_files(COLLECTION)]
+    files = {path.relative_to(COLLECTIONS_PATH).as_posix(): path.read_bytes() for path in paths}
+    for name in ("METADATA", "entry_points.txt", "licenses/LICENSE"):
+        files[f"{info}/{name}"] = (own.read_text(name) or "").encode()
+    files[f"{info}/WHEEL"] = _WHEEL.encode()
+    record = [
+        f"{name},sha256={base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip('=')},{len(content)}\n"
+        for name, content in files.items()
+    ]
+    files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as wheel:
+        for name, content in files.items():
+            (entry := zipfile.ZipInfo(name)).external_attr = (0o100755 if content[:2] == b"#!" else 0o100644) << 16
+            wheel.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return f"aictl-{own.version}-py3-none-any.whl", stream.getvalue()
+
+
+def _download(store: Store, pins: Sequence[str], python: str) -> dict[str, Any]:
+    def make() -> dict[str, Any]:
+        # pipx leaves pip out of its environments.
+        pip = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else ["pip3"]
+        pip += ["download", "--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={python}"]
+        pip += [f"--proxy={store.upstream.proxy}"] if store.upstream.proxy else []
+        with tempfile.TemporaryDirectory(dir=store.scratch) as folder:
+            done = subprocess.run([*pip, f"--dest={folder}", "pip", *pins], capture_output=True, text=True, input="")
+            if done.returncode:
+                cause = done.stderr.strip().rpartition("\n")[2]
+                raise AictlError(f"pip cannot get the wheels for Python {python}: {cause}. Check its network.")
+            files = {path.name: store.add_file(path) for path in sorted(Path(folder).iterdir())}
+        return {"files": files, "blobs": list(files.values())}
+
+    return store.part(["wheels", pins, python, sys.platform, platform.machine()], make)
+
+
+def add_wheels(store: Store, pythons: Sequence[str]) -> None:
+    """For this machine's kind of OS and processor."""
+    name, content = _own_wheel()
+    files, pins = {name: store.add_bytes(content)}, _pins()
+    for python in pythons:
+        files |= _download(store, pins, python)["files"]
+    sizes = {digest: store.path(digest).stat().st_size for digest in files.values()}
+    store.used[Need("wheels", "aictl")] = {"files": files, "blobs": sizes}

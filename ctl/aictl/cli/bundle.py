@@ -1,0 +1,168 @@
+"""`aictl bundle`."""
+
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from aictl.cli.common import DryRunOption, JsonOption, open_site, print_json, print_rows, say, size
+from aictl.cli.hardware import finish
+from aictl.errors import BadInput
+
+if TYPE_CHECKING:
+    from aictl.bundle.carrier import Carrier
+    from aictl.errors import Finding
+    from aictl.site.model import Site
+
+app = typer.Typer(help="Carry all that a site needs to where there is no network.", no_args_is_help=True)
+_Bundle = Annotated[Path, typer.Argument(help="A folder, or a .tar file.")]
+
+
+def _open(path: Path) -> "Carrier":
+    from aictl.bundle.carrier import Carrier
+
+    return Carrier(path)
+
+
+def _summary(carrier: "Carrier") -> dict[str, Any]:
+    listing = carrier.listing
+    facts = listing.model_dump(exclude={"format", "setup", "parts", "components", "blobs"})
+    return {
+        "id": carrier.id,
+        **facts,
+        "files": len(listing.carried),
+        "bytes": sum(b.size for b in listing.carried.values()),
+    }
+
+
+def _conclude(carrier: "Carrier", faults: list["Finding"], verb: str, as_json: bool) -> None:
+    summary, errors = _summary(carrier), [fault._asdict() for fault in faults]
+    if as_json:
+        print_json(summary | {"errors": errors})
+    elif not faults:
+        print(f"Bundle {carrier.id[:12]} is {verb}: {summary['files']} files, {size(summary['bytes'])}.")
+    for text in carrier.listing.wanted:
+        say(f"warning: to be added by hand: {text}")
+    finish(errors)
+
+
+def _stages(site: "Site", kubernetes: str | None) -> list["Site"]:
+    from aictl.cli.operation import make_request
+    from aictl.cluster.upgrades import route
+    from aictl.site.intent import intend
+
+    if not kubernetes:
+        return [site]
+    target = str(make_request(site, kubernetes_version=kubernetes).kubernetes_version)
+    return [site, *(intend(site, make_request(site, kubernetes_version=stop)).site for stop in route(site, target))]
+
+
+@app.command()
+def build(
+    context: typer.Context,
+    target: _Bundle,
+    base: Annotated[Path | None, typer.Option(metavar="BUNDLE", help="Leave out what this one has.")] = None,
+    kubernetes: Annotated[str | None, typer.Option(metavar="VERSION", help="Also carry the way to this.")] = None,
+    python: Annotated[
+        list[str] | None, typer.Option(metavar="3.N", help="Of the offline machine; by default this one. Repeatable.")
+    ] = None,
+    installers: Annotated[bool, typer.Option(help="Whether to carry what `os install` needs.")] = True,
+    as_json: JsonOption = False,
+) -> None:
+    """Download all that the site needs, and aictl itself. It contacts no host. Run it again to resume or to add.
+
+    Example: aictl bundle build /media/usb/campus
+    """
+    from aictl.bundle import offline, transfer
+    from aictl.bundle.build import store_of
+    from aictl.cli.meter import metering
+
+    if not all(re.fullmatch(r"3\.(1[1-9]|[2-9][0-9])", version) for version in python or []):
+        raise BadInput("--python takes a version from 3.11 on, written so.")
+    site, earlier = open_site(context), _open(base) if base else None
+    if base and base.resolve() == target.resolve():
+        raise BadInput("a delta cannot take the place of its base. Name a new folder.")
+    transfer.require_target(target)
+    store, pythons = store_of(site, online=True), python or ["{}.{}".format(*sys.version_info)]
+    listing = offline.gather(store, _stages(site, kubernetes), pythons, installers, earlier, say)
+    with metering("Writing", sum(blob.size for blob in listing.carried.values())) as advance:
+        transfer.write(store, listing, target, advance)
+    _conclude(_open(target), [], "built", as_json)
+
+
+@app.command()
+def verify(bundle: _Bundle, as_json: JsonOption = False) -> None:
+    """Read a bundle through, and name each file that is missing or corrupt. It needs no site.
+
+    Example: aictl bundle verify /media/usb/campus
+    """
+    from aictl.bundle import transfer
+    from aictl.cli.meter import metering
+
+    with metering("Checking", _summary(carrier := _open(bundle))["bytes"]) as advance:
+        faults = transfer.verify(carrier, advance)
+    _conclude(carrier, faults, "whole", as_json)
+
+
+@app.command()
+def show(
+    bundle: _Bundle,
+    every: Annotated[bool, typer.Option("--all", help="Also list each OS package and wheel.")] = False,
+    cyclonedx: Annotated[bool, typer.Option("--cyclonedx", help="Print a bill of materials instead.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """List what a bundle holds, with versions, dates and licences. It needs no site."""
+    from aictl.bundle.cyclonedx import bill_of_materials
+    from aictl.site.wording import bare
+
+    components = (carrier := _open(bundle)).listing.components
+    if cyclonedx:
+        print_json(bill_of_materials(carrier.id, carrier.listing))
+    elif as_json:
+        print_json(_summary(carrier) | {"components": [component.model_dump() for component in components]})
+    else:
+        facts = _summary(carrier)
+        facts["size"] = size(facts.pop("bytes"))
+        print_rows(
+            [[k, bare(str(item))] for k, v in facts.items() for item in (v if isinstance(v, list) else [v]) if item]
+        )
+        shown = [own for own in components if every or own.kind not in ("package", "wheel")]
+        keys = ("kind", "name", "version", "platform", "date", "licence")
+        print()
+        print_rows([[key.capitalize() for key in keys], *([bare(getattr(c, k) or "-") for k in keys] for c in shown)])
+        if rest := len(components) - len(shown):
+            print(f"and {rest} packages and wheels, which --all lists.")
+
+
+@app.command()
+def load(context: typer.Context, bundle: _Bundle, dry_run: DryRunOption = False, as_json: JsonOption = False) -> None:
+    """Copy a bundle to this machine. From then on the site downloads nothing. Run it again to resume or to mend.
+
+    Example: aictl bundle load /media/usb/campus
+    """
+    from aictl.bundle import shelf, transfer
+    from aictl.bundle.store import Store
+    from aictl.cli.meter import metering
+
+    site, carrier = open_site(context), _open(bundle)
+    if carrier.listing.site != site.settings.name:
+        say(f"warning: it was built for the site {carrier.listing.site!r}, and may lack what this one needs.")
+    if dry_run:
+        _conclude(carrier, [], "to be loaded", as_json)
+        return
+    with metering("Loading", sum(transfer.to_load(carrier.listing).values())) as advance:
+        faults = transfer.load(carrier, Store(), advance)
+    if not faults:
+        shelf.shelve(site, carrier.id, carrier.raw)
+    _conclude(carrier, faults, "loaded", as_json)
+
+
+@app.command()
+def unload(context: typer.Context) -> None:
+    """Let the site download again. The cache keeps its files."""
+    from aictl.bundle import shelf
+
+    shelf.clear(open_site(context))
+    say("No bundle is loaded.")

@@ -1,0 +1,130 @@
+"""`aictl inventory`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, print_rows, say
+from aictl.cli.operation import confirm
+from aictl.cli.secret import ask_vault_password
+from aictl.errors import BadInput, InvalidFiles
+
+if TYPE_CHECKING:
+    from aictl.site.model import Site
+
+app = typer.Typer(help="Exchange the list of hosts with a spreadsheet.", no_args_is_help=True)
+_SHOWN = ("name", "address", "bmc", "profile", "roles")
+
+
+class Language(StrEnum):
+    en = "en"
+    zh = "zh"
+
+
+_Language = Annotated[Language, typer.Option(help="Of the headers.")]
+_Target = Annotated[Path, typer.Argument(help="A new .xlsx or .csv file.")]
+
+
+def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    if not all("=" in pair for pair in given or []):
+        raise BadInput(f"{option} takes two words with = between them.")
+    return {pair.rpartition("=")[0]: pair.rpartition("=")[2].strip() for pair in given or []}
+
+
+@app.command("import")
+def import_hosts(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="CSV or XLSX.")],
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The worksheet, if several have a list.")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="HEADER=KEY", help="What a header, or a column's letter, means.")
+    ] = None,
+    model: Annotated[list[str] | None, typer.Option(metavar="TEXT=PROFILE", help="The profile of a model.")] = None,
+    profile: Annotated[str | None, typer.Option(help="For new hosts that have none.")] = None,
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Merge a list of hosts into cluster.yml, and its passwords into the vault. It contacts no host.
+
+    Example: aictl inventory import hosts.xlsx --dry-run
+    """
+    from aictl.engine import vault
+    from aictl.onboard.columns import COLUMNS
+    from aictl.onboard.host_list import Reader
+    from aictl.onboard.merge import merge, stated
+    from aictl.sheets.table import read_table
+    from aictl.site.document import in_file_order
+
+    site = open_site(context)
+    table = read_table(file, COLUMNS, _pairs("--column", column), sheet)
+    reader = Reader(site, table, _pairs("--model", model), profile)
+    listed = reader.hosts()
+    try:
+        merged = merge(site, table, listed)
+    except InvalidFiles as error:
+        # With rows left out, what is said of the site as a whole may be untrue.
+        reader.errors += [found for found in error.findings if found.message.startswith("row ") or not reader.errors]
+    if reader.errors:
+        raise InvalidFiles(in_file_order(reader.errors))
+    hosts = [{key: (stated(merged.site, h.name) | {"name": h.name})[key] for key in _SHOWN} for h in listed]
+    columns = {key: table.headers[index] for key, index in table.columns.items()}
+    say("Columns: " + ", ".join(f"{header} as {key}" for key, header in columns.items()))
+    for note in [*(f"not read: {header}" for header in table.unused), *(found.message for found in reader.warnings)]:
+        say(f"warning: {note}")
+    if merged.secrets and not dry_run:
+        ask_vault_password(site)
+        known = vault.read(site)
+        merged.secrets = {name: value for name, value in merged.secrets.items() if known.get(name) != value}
+        merged.overwrites |= bool(merged.secrets.keys() & known.keys())
+    changes = merged.changes + [{"host": "", "what": f"store {name} in the vault"} for name in merged.secrets]
+    if not as_json:
+        cells = ([",".join(v) if isinstance(v, list) else v or "-" for v in host.values()] for host in hosts)
+        print_rows([["Name", "Address", "BMC", "Profile", "Roles"], *cells])
+        print(*(f"{change['host'] or 'secrets'}: {change['what']}" for change in changes), sep="\n", flush=True)
+    if changes and not dry_run:
+        # With nobody to ask, what only adds goes ahead.
+        confirm(f"Merge these into {site.file}?", yes or not (merged.overwrites or sys.stdin.isatty()))
+        merged.save()
+        say(f"{site.file} is up to date.{f' {file} still holds the passwords.' * bool(merged.secrets)}")
+    elif not changes:
+        say("No changes.")
+    if as_json:
+        warnings = [found._asdict() for found in reader.warnings]
+        print_json({"hosts": hosts, "changes": changes, "columns": columns, "warnings": warnings})
+
+
+def _write(file: Path, site: "Site | None", profiles: list[str], language: Language, yes: bool) -> None:
+    from aictl.onboard.columns import HEADERS
+    from aictl.onboard.merge import as_rows
+    from aictl.sheets.write import write_sheet
+
+    if file.exists() and not yes:
+        raise BadInput(f"{file} exists. Name a new file, or add --yes to replace it.")
+    write_sheet(file, as_rows(site, language is Language.zh), {list(HEADERS).index("profile"): profiles})
+    say(f"Wrote {file}.")
+
+
+@app.command()
+def export(context: typer.Context, file: _Target, language: _Language = Language.en, yes: YesOption = False) -> None:
+    """Write the site's hosts to a sheet, with no password.
+
+    Example: aictl inventory export hosts.xlsx --language zh
+    """
+    site = open_site(context)
+    _write(file, site, sorted(site.profiles), language, yes)
+
+
+@app.command()
+def template(context: typer.Context, file: _Target, language: _Language = Language.en, yes: YesOption = False) -> None:
+    """Write an empty sheet for the customer to fill in. It needs no site.
+
+    Example: aictl inventory template hosts.xlsx --language zh
+    """
+    from aictl.site.profiles import check_profiles
+
+    folder = context.obj.parent if context.obj.is_file() else context.obj
+    _write(file, None, sorted(check_profiles(folder, [])), language, yes)

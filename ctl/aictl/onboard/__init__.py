@@ -1,0 +1,1 @@
+"""From a list of machines to hosts that aictl can log in to."""

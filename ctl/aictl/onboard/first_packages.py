@@ -1,0 +1,78 @@
+"""Installs Python and sudo from the bundle, on a host that can run no module yet."""
+
+import base64
+import io
+import json
+import re
+import tarfile
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from aictl.bundle.build import Platform, add_packages, store_of
+from aictl.bundle.expected import FIRST_PACKAGES, platform_for
+from aictl.errors import AictlError
+from aictl.site.model import Site
+from aictl.site.schema import PackageSource
+from aictl.site.systems import operating_systems
+from ansible_collections.aictl.cluster.plugins.module_utils.apt import network_sources, parse_index
+from ansible_collections.aictl.cluster.plugins.module_utils.system import ARCHITECTURES
+
+Shell = Callable[[str, bytes], str]
+
+_PROBE = """
+. /etc/os-release; echo "aictl-probe $ID $VERSION_ID $(uname -m)"
+for file in /etc/apt/sources.list /etc/apt/sources.list.d/*; do
+  if [ -f "$file" ]; then echo "aictl-file ${file#/etc/apt/} $(base64 -w0 "$file")"; fi
+done
+"""
+_RECEIVE = 'set -e; folder=$(mktemp -d /var/tmp/aictl.XXXXXX); trap \'rm -r "$folder"\' EXIT; cd "$folder"; tar -xm\n'
+_INSTALL = {
+    "apt": """
+        mkdir -p lists/partial; echo "deb [trusted=yes] file:$folder ./" >sources.list
+        set -- -oDir::Etc::SourceList="$folder/sources.list" -oDir::Etc::SourceParts=- -oAPT::Sandbox::User=root \\
+          -oDir::State::Lists="$folder/lists" -oDir::Cache::pkgcache= -oDir::Cache::srcpkgcache= \\
+          -oDPkg::Lock::Timeout=600
+        apt-get "$@" update
+        DEBIAN_FRONTEND=noninteractive apt-get "$@" install --yes --no-remove --no-install-recommends""",
+    "dnf": """
+        keys=$(printf 'file://%s,' /etc/pki/rpm-gpg/*)
+        dnf --assumeyes --disablerepo='*' --repofrompath="aictl,$folder" --enablerepo=aictl \\
+          --setopt=aictl.gpgcheck=1 --setopt="aictl.gpgkey=${keys%,}" --setopt=install_weak_deps=0 install""",
+}
+
+
+def _listed_sources(probed: str, codename: str) -> list[PackageSource]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "sources.list.d").mkdir()
+        for name, content in re.findall(r"(?m)^aictl-file (sources\.list(?:\.d/\w[\w.-]*)?) (\S+)$", probed):
+            Path(folder, name).write_bytes(base64.b64decode(content))
+        return [PackageSource(**source) for source in network_sources(Path(folder), codename)]
+
+
+def _platform(site: Site, probed: str) -> Platform:
+    found = re.search(r"(?m)^aictl-probe (\S+) (\S+) (\S+)", probed)
+    names = [f"{found[1]}-{found[2]}", f"{found[1]}-{found[2].partition('.')[0]}"] if found else []
+    system = next((name for name in names if name in operating_systems()), None)
+    if not found or not system or found[3] not in ARCHITECTURES:
+        raise AictlError("aictl has no packages for its OS. Install Python 3 and sudo on it by hand.")
+    platform = Platform(system, ARCHITECTURES[found[3]], _listed_sources(probed, operating_systems()[system].codename))
+    return platform if platform.package_sources or site.bundles else platform_for(site, system, platform.architecture)
+
+
+def install(site: Site, shell: Shell, names: Sequence[str]) -> None:
+    platform, store, packed = _platform(site, shell(_PROBE, b"")), store_of(site), io.BytesIO()
+    manager, index = (
+        operating_systems()[platform.system].manager,
+        add_packages(store, site, platform, FIRST_PACKAGES)["index"],
+    )
+    store.require_whole()
+    text = store.path(index).read_text(encoding="utf-8")
+    if manager == "apt":
+        files = {"Packages": index} | {entry["Filename"]: entry["SHA256"] for entry in parse_index(text)}
+    else:
+        files = json.loads(text)["files"]
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        for name, digest in files.items():
+            archive.add(store.path(digest), name)
+    shell(f"{_RECEIVE}{_INSTALL[manager]} {' '.join(names)}", packed.getvalue())

@@ -1,0 +1,93 @@
+"""The keys on both sides of a first contact."""
+
+import base64
+import hashlib
+import logging
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import paramiko
+
+from aictl.engine import ssh
+from aictl.engine.dial import dial
+from aictl.errors import AictlError, BadInput
+from aictl.files import add_line
+from aictl.site.edit import Editor
+from aictl.site.load import load_site
+from aictl.site.model import Site
+
+_USUAL = ("~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa")
+_SITES_OWN = ".aictl/id_ed25519"
+
+logging.getLogger("paramiko").addHandler(logging.NullHandler())
+
+
+def with_key(site: Site) -> Site:
+    """Makes a key, if the site names one that is not there yet or the user has none."""
+    named = site.settings.ssh.key
+    if not named and any(site.resolve(usual).exists() for usual in _USUAL):
+        return site
+    if not (path := site.resolve(named or _SITES_OWN)).exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        comment = f"aictl-{site.settings.name}"
+        subprocess.run(
+            ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", comment, "-f", path], check=True, input=b""
+        )
+    if not named:
+        (editor := Editor(site.file)).set(("ssh", "key"), _SITES_OWN)
+        editor.save()
+    return load_site(site.file)
+
+
+def public_key(site: Site) -> str:
+    named = site.settings.ssh.key
+    path = site.resolve(named or next((usual for usual in _USUAL if site.resolve(usual).exists()), _USUAL[0]))
+    if (beside := Path(f"{path}.pub")).exists():
+        text = beside.read_text(errors="replace")
+    else:
+        text = subprocess.run(["ssh-keygen", "-y", "-P", "", "-f", path], capture_output=True, text=True).stdout
+    if not (found := re.match(r"[\w@.-]+ [A-Za-z0-9+/=]+", text)):
+        raise BadInput(f"no public key is in {beside}. Put it there, or correct ssh.key.")
+    return f"{found[0]} aictl"
+
+
+def admin_script(site: Site, key: str) -> str:
+    script = Path(__file__).with_name("admin_user.sh").read_text()
+    return f"user={shlex.quote(site.settings.ssh.user)} key={shlex.quote(key)}\n{script}"
+
+
+def fingerprint(key: paramiko.PKey) -> str:
+    return "SHA256:" + base64.b64encode(hashlib.sha256(key.asbytes()).digest()).decode().rstrip("=")
+
+
+def pinned_keys(site: Site, name: str) -> dict[str, str]:
+    """By their kind."""
+    file, host = site.resolve(site.settings.ssh.known_hosts), ssh.pinned_name(site, str(site.servers[name].address))
+    lines = subprocess.run(["ssh-keygen", "-F", host, "-f", file], capture_output=True, text=True).stdout
+    return dict(re.findall(r"(?m)^[^#@\s]\S* (\S+) (\S+)", lines))
+
+
+def pin(site: Site, name: str, key: str) -> None:
+    host = ssh.pinned_name(site, str(site.servers[name].address))
+    add_line(site.resolve(site.settings.ssh.known_hosts), f"{host} {key}")
+
+
+def connect(site: Site, name: str) -> paramiko.Transport:
+    """Not logged in yet. If a key is pinned, the host has shown that one."""
+    pinned, link = pinned_keys(site, name), None
+    try:
+        link = paramiko.Transport(dial(site, str(site.servers[name].address), site.settings.ssh.port))
+        offer = link.get_security_options()
+        offer.key_types = sorted(offer.key_types, key=lambda kind: re.sub("rsa-sha2-.*", "ssh-rsa", kind) not in pinned)
+        link.start_client(timeout=3 * ssh.CONNECT_TIMEOUT_S)
+        shown = link.get_remote_server_key()
+    except (OSError, EOFError, paramiko.SSHException) as error:
+        if link:
+            link.close()
+        raise AictlError("{}. {}".format(*ssh.explain(str(error)))) from None
+    if pinned and shown.get_base64() not in pinned.values():
+        link.close()
+        raise AictlError("{}. {}".format(*ssh.explain("Host key verification failed")))
+    return link

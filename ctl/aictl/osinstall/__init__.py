@@ -1,0 +1,1 @@
+"""Unattended installs of an operating system."""

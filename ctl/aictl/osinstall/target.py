@@ -1,0 +1,56 @@
+"""All that the install of one host follows from."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from ipaddress import IPv4Interface
+
+from aictl.bundle.expected import system_of
+from aictl.bundle.installers import installer_of
+from aictl.errors import BadInput
+from aictl.site.model import Site
+from aictl.site.wording import listed, unknown
+
+
+@dataclass(frozen=True)
+class Target:
+    site: Site
+    name: str
+    system: str
+    architecture: str
+    mac: str
+    disk: str
+    # Whether its system disk may hold anything.
+    wipe: bool
+
+    @property
+    def installer(self) -> str:
+        return installer_of(self.site, self.system)
+
+    @property
+    def address(self) -> IPv4Interface:
+        return IPv4Interface((self.site.servers[self.name].address, self.site.settings.networks.service.cidr.prefixlen))
+
+    @property
+    def gateway(self) -> str:
+        return str(self.site.settings.networks.service.gateway or "")
+
+
+def targets(site: Site, names: Sequence[str], wipe: Collection[str] = ()) -> list[Target]:
+    if strays := sorted(set(wipe) - set(names)):
+        raise BadInput(f"--wipe names {listed(strays)}, which is not being installed.")
+    found = []
+    for name in dict.fromkeys(names):
+        if not (host := site.servers.get(name)):
+            raise BadInput(unknown("server", name, site.servers))
+        if not host.mac:
+            raise BadInput(
+                f"{name} needs the `mac` of its port on the service network. `aictl bmc inventory` lists them."
+            )
+        if others := [other for other, own in site.servers.items() if own.mac == host.mac and other != name]:
+            raise BadInput(f"{name} has the same `mac` as {listed(others)}. Correct one.")
+        if not (disk := host.system_disk or site.profile_of(name).system_disk):
+            raise BadInput(
+                f"{name} needs a `system_disk`, as aictl never picks one. `aictl bmc inventory` lists serials."
+            )
+        found.append(Target(site, name, *system_of(site, name), host.mac, disk, name in wipe))
+    return found

@@ -1,0 +1,1 @@
+"""Spreadsheets as people send them, and as aictl writes them."""
