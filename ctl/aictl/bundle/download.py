@@ -1,7 +1,6 @@
 """Downloads that retry, resume and are verified."""
 
 import http.client
-import shutil
 import time
 import urllib.error
 from collections.abc import Mapping
@@ -19,7 +18,8 @@ def _continue(store: Store, url: str, partial: Path, headers: Mapping[str, str])
     wanted = {**headers, "Range": f"bytes={have}-"} if have else headers
     with store.upstream.open(url, wanted) as response:
         with partial.open("ab" if response.status == 206 else "wb") as target:
-            shutil.copyfileobj(response, target, 1 << 20)
+            while chunk := response.read(1 << 20):
+                store.count(target.write(chunk))
         if getattr(response, "length", None):
             raise http.client.IncompleteRead(b"", response.length)
 

@@ -69,9 +69,8 @@ def installer_of(site: Site, system: str) -> str:
 
 
 def _repository(store: Store, site: Site, platform: Platform, names: Sequence[str]) -> dict[str, Any]:
-    """It travels only as far as the part that it goes into lists its blobs."""
     named = [name.format(arch=platform.architecture) for name in names]
-    return add_packages(Store(store.root, store.upstream), site, platform, named)
+    return add_packages(store.aside(), site, platform, named)
 
 
 def _kernel_package(store: Store, index: str) -> dict[str, str]:

@@ -24,6 +24,8 @@ class Store:
     def __init__(self, root: Path | None = None, upstream: Upstream | None = None, shelf: Shelf | None = None) -> None:
         """What the store lacks is downloaded through `upstream`. With a `shelf`, nothing is."""
         self.shelf = shelf
+        # Is told of each stretch of bytes that is downloaded.
+        self.count: Callable[[int], None] = lambda _: None
         self.used: dict[Need, dict[str, Any]] = {}
         self.upstream = upstream or Upstream()
         self.root = root or cache_dir() / "bundle"
@@ -31,6 +33,11 @@ class Store:
         self.scratch = self.root / "scratch"
         for folder in (self.blobs, self.scratch):
             folder.mkdir(parents=True, exist_ok=True)
+
+    def aside(self) -> "Store":
+        """The same content, for parts that are only a means to others, and so are not `used`."""
+        (other := Store(self.root, self.upstream)).count = self.count
+        return other
 
     def path(self, digest: str) -> Path:
         return self.blobs / digest

@@ -86,7 +86,8 @@ def build(
         raise BadInput("a delta cannot take the place of its base. Name a new folder.")
     transfer.require_target(target)
     store, pythons = store_of(site, online=True), python or ["{}.{}".format(*sys.version_info)]
-    listing = offline.gather(store, _stages(site, kubernetes), pythons, installers, earlier, say)
+    with metering("Downloading") as store.count:
+        listing = offline.gather(store, _stages(site, kubernetes), pythons, installers, earlier, say)
     with metering("Writing", sum(blob.size for blob in listing.carried.values())) as advance:
         transfer.write(store, listing, target, advance)
     _conclude(_open(target), [], "built", as_json)

@@ -12,7 +12,7 @@ _LINE_EVERY_S = 10
 
 
 @contextmanager
-def metering(what: str, total: int) -> Iterator[Callable[[int], None]]:
+def metering(what: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Gives a function that counts bytes. With no terminal, it prints a line now and then."""
     if sys.stderr.isatty():
         from rich.console import Console
@@ -31,6 +31,6 @@ def metering(what: str, total: int) -> Iterator[Callable[[int], None]]:
             done += count
             if time.monotonic() > said + _LINE_EVERY_S:
                 said = time.monotonic()
-                say(f"{what}: {size(done)} of {size(total)}")
+                say(f"{what}: {size(done)}{f' of {size(total)}' if total else ''}")
 
     yield advance

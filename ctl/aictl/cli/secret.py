@@ -48,10 +48,10 @@ def list_secrets(context: typer.Context, as_json: JsonOption = False) -> None:
 
 
 @app.command("set")
-def set_secret(context: typer.Context, name: Annotated[str, typer.Argument(help="As `secret list` has it.")]) -> None:
+def set_secret(context: typer.Context, name: Annotated[str, typer.Argument(help="As `secrets list` has it.")]) -> None:
     """Store a secret, from a prompt or from the first line of stdin.
 
-    Example: aictl secret set hosts.sw01.password
+    Example: aictl secrets set hosts.sw01.password
     """
     from aictl.engine import vault
 

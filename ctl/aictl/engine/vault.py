@@ -97,7 +97,7 @@ def _checked(name: str, value: str) -> str:
 
 def secret(site: Site, name: str) -> str:
     if name not in (found := read(site)):
-        raise BadInput(f"the secret {name} is not set. Run `aictl secret set {name}`.")
+        raise BadInput(f"the secret {name} is not set. Run `aictl secrets set {name}`.")
     return _checked(name, found[name])
 
 
@@ -154,7 +154,7 @@ def _refusal_note(site: Site, host: str, key: str) -> Path:
 
 
 def _refused(host: str, key: str, when: str) -> AictlError:
-    advice = f"Run `aictl secret set hosts.{host}.{key}`; until then it is not tried again."
+    advice = f"Run `aictl secrets set hosts.{host}.{key}`; until then it is not tried again."
     who = f"the BMC of {host}" if key == "bmc_password" else host
     return AictlError(f"{who} {when} the login, and more tries would lock the account. {advice}")
 

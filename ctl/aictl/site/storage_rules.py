@@ -50,7 +50,7 @@ def _mount(site: Site, name: str, mount: Mount) -> Objections:
         if getattr(mount, key) and mount.kind != kind:
             yield (key,), f"is only for `kind: {kind}`. Remove it."
     if any(re.match(r"pass(word2?|wd)?=", option) for option in mount.options):
-        yield ("options",), f"holds a password. Remove it, and run `aictl secret set mounts.{name}.password`."
+        yield ("options",), f"holds a password. Remove it, and run `aictl secrets set mounts.{name}.password`."
 
 
 def errors(site: Site) -> Objections:

@@ -184,7 +184,7 @@ user 2 true "admin" "{password}" admin 10 none md2 md5 straight
 """
 IPMI_BOARD = (
     "mc_setbmc 0x20\nmc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02\nsel_enable 0x20 9 0x0a\nmc_enable 0x20\n"
-IPMI_BOARD += "sel_add 0x20 2 0 0 0 0 0x20 0 4 1 0x30 1 9 0xff 0xff\n"
+    "sel_add 0x20 2 0 0 0 0 0x20 0 4 1 0x30 1 9 0xff 0xff\n"
 )
 CHASSIS = '#!/bin/sh\ncd "${0%/*}"\nif [ "$1" = set ]; then echo "$3" >"$2"; else echo "$2:$(cat "$2")"; fi\n'
 

@@ -1,18 +1,23 @@
 import hashlib
 import io
+import json
 import tarfile
 
+import jsonschema
 import pytest
+from referencing import Registry, Resource
 
 from aictl.bundle import transfer
 from aictl.bundle.build import store_of
 from aictl.bundle.carrier import Carrier
-from aictl.bundle.listing import Need
+from aictl.bundle.cyclonedx import bill_of_materials
+from aictl.bundle.listing import Component, Need
 from aictl.bundle.store import Store
 from aictl.errors import Refused
 from aictl.site import drivers
 from aictl.site.load import load_site
 from made_up_bundle import write_bundle
+from upstream_charts import checkout
 
 FILES = {"runc": b"r" * 3_000_000, "pause": b"p" * 10}
 RUNC = hashlib.sha256(FILES["runc"]).hexdigest()
@@ -106,6 +111,20 @@ def test_a_delta_carries_only_what_is_new_and_needs_its_base(aictl, make):
     assert f"Load its base, {Carrier(base).id[:12]}, first" in aictl("bundle", "load", delta, expect=1)
     aictl("bundle", "load", base)
     aictl("bundle", "load", delta)
+
+
+def test_the_bill_of_materials_passes_its_schema(make):
+    folder = checkout("CycloneDX/specification", "1.5") / "schema"
+    schemas = [json.loads((folder / f"{name}.schema.json").read_text()) for name in ("bom-1.5", "spdx", "jsf-0.82")]
+    registry = Registry().with_resources((schema["$id"], Resource.from_contents(schema)) for schema in schemas)
+    full = {"platform": "amd64", "date": "2026-01-01", "licence": "MIT, GPL-2+", "purl": "pkg:deb/debian/a@1"}
+    kinds = ("image", "wheel", "package", "file", "installer")
+    components = [Component(kind=kind, name=kind, version="1", sha256=RUNC, **full) for kind in kinds]
+    components.append(Component(kind="file", name="bare", version="", sha256=RUNC))
+    bill = bill_of_materials(RUNC, Carrier(make()).listing.model_copy(update={"components": components}))
+    validator = jsonschema.Draft7Validator(schemas[0], registry=registry)
+    validator.validate(bill)
+    assert not validator.is_valid(bill | {"serialNumber": "1"})
 
 
 def test_a_build_replaces_nothing_but_a_bundle(aictl, campus):
