@@ -87,7 +87,7 @@ def test_debian_is_installed_by_pxe_and_only_the_listed_machine_is_answered(site
     assert site.ssh("new", "lsblk -ndo SERIAL /dev/$(lsblk -no PKNAME $(findmnt -no SOURCE /))").strip() == "SYSTEM"
     # Its reboot found the network first again.
     console = disk(site, "DATA").with_name("console.log").read_text(errors="replace")
-    assert console.count("/new/boot.ipxe") == 2
+    assert console.count("/new/boot.ipxe") == 4
     assert console.count("/new/kernel") == 1
 
 

@@ -48,7 +48,8 @@ def test_the_system_disk_a_mounted_disk_and_a_signature_are_refused(site):
         ("hosts", "store", "disks"), {"serials": ["LAB0", "LAB2", "LAB3", "root"]}
     )
     editor.save()
-    refusal = causes(site.apply(expect=3))
+    refusal = causes(report := site.apply(expect=3))
+    assert report["changes"] == []
     assert all(words in refusal for words in ("is the system disk", "is mounted on /mnt", "has a signature: swap"))
     assert site.ssh("store", f"cat /mnt/file; wipefs {found['LAB0']}") == "kept"
     (site.folder / "cluster.yml").write_text(SITE)
@@ -61,7 +62,7 @@ def test_a_pod_reads_over_nfs_what_another_wrote_on_the_raid(site):
     site.create(claim("shared", "data"))
     run_on_claim(site, "writer", "head", "shared", "echo thesis >/v/file", seconds=600)
     assert run_on_claim(site, "reader", "store", "shared", "cat /v/file", seconds=600) == "thesis"
-    assert site.ssh("store", "findmnt -no FSTYPE,SOURCE /local").startswith("xfs    /dev/md")
+    assert site.ssh("store", "findmnt -rno FSTYPE,SOURCE /local").startswith("xfs /dev/md")
 
 
 def test_a_dead_server_hangs_nothing_and_all_returns_with_the_disks_renamed(site):
