@@ -28,7 +28,7 @@ def publish_binary(upstream):
 
 @pytest.fixture
 def build_campus(upstream, campus, monkeypatch):
-    monkeypatch.setattr(build, "_add_packages", lambda _store, _site, on: {"index": on.architecture, "blobs": {}})
+    monkeypatch.setattr(build, "add_packages", lambda _store, _site, on, _: {"index": on.architecture, "blobs": {}})
     images = {"pause": publish_image(upstream, [*ARCHITECTURES, "s390x"])}
     catalog = Catalog(
         format=1,

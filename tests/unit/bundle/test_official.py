@@ -74,7 +74,7 @@ def replayed(upstream):
 
 @pytest.fixture
 def build_for(campus, upstream, replayed, monkeypatch):
-    monkeypatch.setattr(build, "_add_packages", lambda *_: {"index": "", "blobs": {}})
+    monkeypatch.setattr(build, "add_packages", lambda *_: {"index": "", "blobs": {}})
 
     def build_bundle(version, **bundle):
         changed = {

@@ -43,7 +43,9 @@ def test_a_killed_ansible_is_a_failure(campus):
     command = [sys.executable, "-m", "aictl", "-C", campus.folder, "apply", "--yes"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
         next(line for line in run.stderr if "Survey" in line)
-        os.kill(int(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text()), signal.SIGKILL)
+        children = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
+        (ansible,) = (pid for pid in children if b"aictl.engine.playbook" in Path(f"/proc/{pid}/cmdline").read_bytes())
+        os.kill(int(ansible), signal.SIGKILL)
         assert "Ansible was killed" in run.stderr.read()
         assert "No changes" not in run.stdout.read()
     assert run.returncode == 1

@@ -48,7 +48,8 @@ def test_each_system_gets_its_familys_packages(campus, monkeypatch, name):
     asked = {}
     for family in (build.apt, build.dnf):
         monkeypatch.setattr(family, "add_repository", lambda *given, family=family: asked.update({family: given[3]}))
-    build._add_packages(None, campus, build.Platform(name, "arm64"))
+    platform = build.Platform(name, "arm64")
+    build.add_packages(None, campus, platform, build.package_names(campus, platform))
     ((family, names),) = asked.items()
     is_deb = name.startswith(("debian", "ubuntu"))
     assert (family, "conntrack" in names, "conntrack-tools" in names) == (
@@ -62,7 +63,7 @@ def test_a_missing_keyring_is_named(campus):
     bundle = campus.settings.bundle.model_copy(update={"package_sources": {"ubuntu-24.04": [source]}})
     site = dataclasses.replace(campus, settings=campus.settings.model_copy(update={"bundle": bundle}))
     with pytest.raises(AictlError, match=r"campus/keys/ubuntu\.gpg on this machine|need apt-get"):
-        build._add_packages(build.Store(), site, build.Platform("ubuntu-24.04", "amd64"))
+        build.add_packages(build.Store(), site, build.Platform("ubuntu-24.04", "amd64"), ["chrony"])
 
 
 REPOSITORIES = """
