@@ -32,7 +32,9 @@ head = bytes.fromhex("01010600 12345678 00008000") + bytes(16) + bytes.fromhex(s
 options = bytes.fromhex("63825363 350101 5d02" + sys.argv[2] + "370143 ff")
 link.sendto((head.ljust(236, b"\0") + options).ljust(300, b"\0"), ("255.255.255.255", 67))
 try:
-    offer = link.recv(1500)
+    # The real machine asks at the same time, and its answers are broadcast too.
+    while (offer := link.recv(1500))[4:8] != head[4:8] or offer[28:34] != head[28:34]:
+        pass
     print(socket.inet_ntoa(offer[16:20]), *(kind for kind in ("amd64", "arm64") if kind.encode() + b".efi" in offer))
 except TimeoutError:
     print("no answer")
@@ -73,8 +75,8 @@ def test_a_system_disk_with_data_is_refused_when_booted_from_virtual_media(site)
 
 
 def test_debian_is_installed_by_pxe_and_only_the_listed_machine_is_answered(site):
-    # An installer would be glad to reuse a swap partition.
-    subprocess.run(["sfdisk", "-q", disk(site, "DATA")], input=b"label: gpt\n,1G,S\n,,L\n", check=True)
+    # An installer would be glad to reuse swap space.
+    subprocess.run(["mkswap", "-q", disk(site, "DATA")], check=True)
     before = disk(site, "DATA").stat().st_mtime_ns
     with ThreadPoolExecutor() as pool:
         install = pool.submit(Guide(site, gpu01="new", eth1="switch").run, "os install", "--yes", "--json")
