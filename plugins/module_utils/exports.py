@@ -36,5 +36,9 @@ def converge(changes: Changes, shares: Sequence[Mapping[str, Any]], disks_at: st
         if not (folder := Path(share["folder"])).exists() and changes.make(f"make {folder}"):
             make_folders(folder)
             folder.chmod(0o1777)
-    file = {"path": FILE, "content": exports_text(shares), "mode": "0644", "restart": True}
-    component.converge(changes, [file], "nfs-server", True, "reload", None, [])
+    files = [{"path": FILE, "content": exports_text(shares), "mode": "0644", "restart": True}]
+    if disks_at:  # Else the server would stay down after a boot in which its disks came late.
+        drop_in = mount_units.UNITS / f"{mount_units.unit_of(disks_at)}.d" / "nfs-server.conf"
+        wish = f"{mount_units.HEADER}[Unit]\nWants=nfs-server.service\n"
+        files.append({"path": drop_in, "content": wish, "mode": "0644", "restart": False})
+    component.converge(changes, files, "nfs-server", True, "reload", None, [])

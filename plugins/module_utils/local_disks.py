@@ -116,12 +116,9 @@ def _hold_images(changes: Changes, path: str) -> None:
     if not os.path.isdir(folder := f"{path}/images") and changes.make(f"make {folder}"):
         make_folders(Path(folder))
         os.chmod(folder, 0o711)
-    order = f'RequiresMountsFor="{path}"\nBefore=containerd.service'
-    _mount(
-        changes,
-        IMAGES,
-        mount_units.unit_text(folder, IMAGES, "none", "bind,nofail", order, "RequiredBy=containerd.service"),
-    )
+    order = f'RequiresMountsFor="{path}"\nBefore=containerd.service\nWants=containerd.service'
+    install = f"RequiredBy=containerd.service\nWantedBy={mount_units.unit_of(path)}"
+    _mount(changes, IMAGES, mount_units.unit_text(folder, IMAGES, "none", "bind,nofail", order, install))
 
 
 def converge(changes: Changes, serials: Sequence[str], raid: str, path: str, images: bool) -> None:
@@ -138,8 +135,8 @@ def converge(changes: Changes, serials: Sequence[str], raid: str, path: str, ima
     mount_units.protect(changes, path)
     order = "Before=kubelet.service nfs-server.service"
     source = f"/dev/disk/by-uuid/{uuid}"
-    _mount(
-        changes, path, mount_units.unit_text(source, path, "xfs", "noatime,nofail", order, "WantedBy=multi-user.target")
-    )
+    # A boot gives up on disks after 90 s. When they come later, they start their mount, and that starts its users.
+    install = f"WantedBy=multi-user.target {run('systemd-escape', '--path', '--suffix=device', source).strip()}"
+    _mount(changes, path, mount_units.unit_text(source, path, "xfs", "noatime,nofail", order, install))
     if images:
         _hold_images(changes, path)

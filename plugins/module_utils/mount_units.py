@@ -81,6 +81,8 @@ def install(changes: Changes, point: str, text: str) -> str:
         run("systemctl", "daemon-reload")
     if state["UnitFileState"] != "enabled" and changes.make(f"mount {point} at each boot"):
         run("systemctl", "enable", "--", unit)
+    elif is_new and not changes.check_mode:
+        run("systemctl", "reenable", "--", unit)
     return unit
 
 
