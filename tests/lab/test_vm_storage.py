@@ -1,4 +1,4 @@
-"""What needs a kernel: RAID on NVMe, and the NFS server and client."""
+"""What needs a kernel: RAID on NVMe, and the NFS server and client. The control plane is too much to emulate."""
 
 import pytest
 
@@ -16,9 +16,10 @@ networks:
 storage:
   local_images: false
   mounts:
-    data: {path: /data, server: store}
+    data: {path: /data, server: store, roles: [compute]}
 hosts:
-  head: {profile: cpu-node, address: 192.0.2.11, roles: [control, compute]}
+  head: {profile: cpu-node, address: 192.0.2.11, roles: [control]}
+  client: {profile: cpu-node, address: 192.0.2.13, roles: [compute]}
   store: {profile: two-nvme, address: 192.0.2.12, roles: [storage, compute]}
 """
 PROFILE = "format: 1\nname: two-nvme\nkind: server\ndisks: [{kind: nvme, count: 2, size_gb: 2}]\n"
@@ -30,7 +31,7 @@ def site(tmp_path_factory):
     (folder / "hardware_profiles").mkdir()
     (folder / "hardware_profiles/two-nvme.yml").write_text(PROFILE)
     (folder / "cluster.yml").write_text(SITE)
-    with LabSite(folder, seconds=3600).booted("--vm", "--nvme=4") as booted:
+    with LabSite(folder, seconds=3600).booted("--vm-host=client", "--vm-host=store", "--nvme=4") as booted:
         yield booted
 
 
@@ -58,9 +59,13 @@ def test_the_system_disk_a_mounted_disk_and_a_signature_are_refused(site):
 def test_a_pod_reads_over_nfs_what_another_wrote_on_the_raid(site):
     assert site.json("storage", "pin", "store")["changes"] == [{"host": "store", "what": "pin LAB0, LAB1 as RAID 1"}]
     site.apply()
-    assert site.ssh("head", "findmnt -no FSTYPE /data") == "nfs4"
-    site.create(claim("shared", "data"))
-    run_on_claim(site, "writer", "head", "shared", "echo thesis >/v/file", seconds=600)
+    assert site.ssh("client", "findmnt -no FSTYPE /data") == "nfs4"
+    # By hand, since the control host, which would make the folder, has no kernel of its own to mount it with.
+    site.ssh("client", "mkdir -m 777 /data/shared")
+    spec = {"accessModes": ["ReadWriteMany"], "capacity": {"storage": "1Gi"}, "hostPath": {"path": "/data/shared"}}
+    volume = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "shared"}, "spec": spec}
+    site.create(volume, claim("shared", ""))
+    run_on_claim(site, "writer", "client", "shared", "echo thesis >/v/file", seconds=600)
     assert run_on_claim(site, "reader", "store", "shared", "cat /v/file", seconds=600) == "thesis"
     assert site.ssh("store", "findmnt -rno FSTYPE,SOURCE /local").startswith("xfs /dev/md")
 
@@ -69,16 +74,18 @@ def test_a_dead_server_hangs_nothing_and_all_returns_with_the_disks_renamed(site
     before = devices(site)
     site.ssh("store", "sync")
     site.run("lab", "power", "off", "store")
-    assert site.json("status")["mounts"][0]["hosts"]["head"] == "not answering"
+    assert site.json("status")["mounts"][0]["hosts"]["client"] == "not answering"
     assert "the mount data of 192.0.2.12:/local/shares/data is not answering" in str(
         site.json("plan", expect=1)["warnings"]
     )
-    site.ssh("head", "sync -f /")
-    site.run("lab", "power", "off", "head")
-    site.run("lab", "power", "on", "head")
-    site.ssh("head", "touch /data/lost", expect=1)
+    site.ssh("client", "sync -f /")
+    site.run("lab", "power", "off", "client")
+    site.run("lab", "power", "on", "client")
+    site.ssh("client", "touch /data/lost", expect=1)
     site.run("lab", "power", "on", "store")
-    until(lambda: site.ssh("head", "cat /data/volumes/*/*/file", expect=None) == "thesis", "the mount is back", 900, 5)
-    assert devices(site)["LAB0"] != before["LAB0"]
-    until(lambda: set(site.states().values()) == {"ready"}, "both are Ready", 900, 10)
+    until(lambda: site.ssh("client", "cat /data/shared/file", expect=None) == "thesis", "the mount is back", 900, 5)
+    # The kernel numbers them as they answer, so one of the two may keep its name.
+    after = devices(site)
+    assert (after["LAB0"], after["LAB1"]) != (before["LAB0"], before["LAB1"])
+    until(lambda: set(site.states().values()) == {"ready"}, "all are Ready", 900, 10)
     assert site.apply()["changes"] == []

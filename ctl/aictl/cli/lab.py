@@ -40,6 +40,9 @@ def up(
     blank: Annotated[
         list[str] | None, typer.Option(metavar="HOST", help="A virtual machine that is off and has no OS. Repeatable.")
     ] = None,
+    vm_host: Annotated[
+        list[str] | None, typer.Option(metavar="HOST", help="A virtual machine among containers. Repeatable.")
+    ] = None,
     _yes: _AssumedYes = False,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
@@ -73,7 +76,9 @@ def up(
     settings.forget_missing_catalog(folder)
     if kubernetes:
         set_kubernetes_version(folder / "cluster.yml", kubernetes)
-    lab = lifecycle.up(load_site(folder), spare, vm, arm, say, cards, spare_profile or [], nvme, blank or [])
+    lab = lifecycle.up(
+        load_site(folder), spare, vm, arm, say, cards, spare_profile or [], nvme, blank or [], vm_host or []
+    )
     if as_json:
         spares = {spare["name"] for spare in lab.spares}
         hosts = [{"name": name, "address": address} for name, address in lab.addresses.items() if name not in spares]

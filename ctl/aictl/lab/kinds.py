@@ -12,4 +12,4 @@ def machine(lab: Lab, name: str) -> Host:
         return BlankMachine(lab, name)
     if name in lab.arm_hosts:
         return ArmMachine(lab, name)
-    return VirtualMachine(lab, name) if lab.virtual else Container(lab, name)
+    return VirtualMachine(lab, name) if lab.virtual or name in lab.vm_hosts else Container(lab, name)

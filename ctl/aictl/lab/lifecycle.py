@@ -118,6 +118,7 @@ def up(
     spare_profiles: Sequence[str] = (),
     nvme: int = 0,
     blank: Collection[str] = (),
+    vm_hosts: Collection[str] = (),
 ) -> Lab:
     """Boots whatever is missing or off. Hosts that exist keep their disks and their architecture."""
     require_version(site.settings.kubernetes.version)
@@ -126,22 +127,27 @@ def up(
     if existing and virtual and not existing.virtual:
         raise BadInput("this lab's hosts are containers. Run `aictl lab down` first.")
     virtual = existing.virtual if existing else virtual
-    if nvme and not virtual:
-        raise BadInput("only a virtual machine can have disks. Add --vm.")
+    has_vms = bool(vm_hosts or (existing and existing.vm_hosts))
+    if nvme and not (virtual or has_vms):
+        raise BadInput("only a virtual machine can have disks. Add --vm, or --vm-host.")
     require_arm_hosts(site, arm, existing)
-    for name in blank:
-        if name not in site.servers or name in arm:
-            raise BadInput(f"--blank: {unknown('x86-64 server', name, site.servers.keys() - arm)}")
+    for option, names in (("--blank", blank), ("--vm-host", vm_hosts)):
+        for name in set(names) - (site.servers.keys() - arm):
+            raise BadInput(f"{option}: {unknown('x86-64 server', name, site.servers.keys() - arm)}")
     new_blank = [name for name in blank if not existing or name not in existing.addresses]
+    new_vms = [name for name in vm_hosts if not existing or name not in existing.addresses]
     require_profiles(site, spare_profiles)
-    require_room(site, spares, virtual, [*arm, *new_blank], existing)
+    require_room(site, spares, virtual, [*arm, *new_blank, *new_vms], existing)
     has_arm = bool(arm or (existing and existing.arm_hosts))
-    machine.install_tools(say, virtual or bool(blank), has_arm, bool(blank))
+    machine.install_tools(say, virtual or has_vms or bool(blank), has_arm, bool(blank))
     base = base_tree(say, with_kernel=virtual)
     catalog = lab_catalog(base, say)
     lab = _lay_out(site, existing, base, spares, virtual, arm, spare_profiles)
     lab.blank_hosts += new_blank
-    lab.cards = existing.cards if existing else cards and not (virtual or has_arm)
+    lab.vm_hosts += new_vms
+    if has_vms:
+        lab.vm_base = str(base_tree(say, with_kernel=True))
+    lab.cards = existing.cards if existing else cards and not (virtual or has_vms or has_arm)
     if lab.cards:
         catalog = catalog_with_cards(catalog, base)
     profiles = {spare["address"]: spare["profile"] for spare in lab.spares}

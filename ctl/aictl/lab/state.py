@@ -9,7 +9,7 @@ from typing import Any
 from aictl.errors import BadInput
 from aictl.files import write_atomically
 
-FORMAT = 5
+FORMAT = 6
 
 
 def labs_folder() -> Path:
@@ -40,6 +40,9 @@ class Lab:
     nvme: int = 0
     # The virtual machines that begin with no OS, whatever the others are.
     blank_hosts: list[str] = field(default_factory=list)
+    # The virtual machines among containers, and the tree that they start from.
+    vm_hosts: list[str] = field(default_factory=list)
+    vm_base: str = ""
 
     @property
     def folder(self) -> Path:

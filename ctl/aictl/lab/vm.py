@@ -26,6 +26,9 @@ class VirtualMachine(Host):
     boot_seconds = 600
     board = qemu.AMD64
 
+    def _base(self) -> str:
+        return self.lab.vm_base or self.lab.base
+
     def _finish_disk(self) -> None:
         gateway, _, prefix = self.lab.gateway.partition("/")
         ports = network.ports(self.lab, self.name)
