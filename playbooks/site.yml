@@ -56,6 +56,11 @@
         tasks_from: volumes.yml
       when: aictl_host_storage | length > 0 or preflight_host.has_mounts
 
+    - name: Run the platform
+      ansible.builtin.include_role:
+        name: aictl.cluster.addons
+      when: aictl_platform | length > 0
+
     - name: Note the result
       aictl.cluster.finish:
       run_once: true

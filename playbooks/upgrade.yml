@@ -168,5 +168,14 @@
     - name: Finish the nodes
       ansible.builtin.import_role: {name: aictl.cluster.nodes}
 
+- name: Upgrade the platform
+  hosts: "{{ query('aictl.cluster.planned', 'control') }}"
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Run the platform
+      ansible.builtin.include_role: {name: aictl.cluster.addons}
+      when: aictl_platform | length > 0
+
 - name: Finish
   ansible.builtin.import_playbook: steps/finish.yml

@@ -29,7 +29,11 @@ def pods_using(folder: str, pods: Sequence[jobs.Pod], volumes: Sequence[Mapping[
     def given(pod: jobs.Pod) -> Iterator[str]:
         for volume in pod["spec"].get("volumes", []):
             claim = (pod["metadata"]["namespace"], volume.get("persistentVolumeClaim", {}).get("claimName"))
-            yield (volume.get("hostPath") or claims.get(claim) or {}).get("path", "/")
+            if (path := (volume.get("hostPath") or claims.get(claim) or {}).get("path", "/")) != "/":
+                containers = [*pod["spec"].get("initContainers", []), *pod["spec"].get("containers", [])]
+                mounts = (mount for container in containers for mount in container.get("volumeMounts", []))
+                parts = [mount.get("subPath", "") for mount in mounts if mount["name"] == volume["name"]]
+                yield from (f"{path}/{part}" for part in parts or [""])
 
     using = [pod for pod in pods if any(_reaches(path, folder) for path in given(pod))]
     return sorted("pod {namespace}/{name}".format(**pod["metadata"]) + f" of {jobs.owner_of(pod)}" for pod in using)

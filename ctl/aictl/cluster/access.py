@@ -115,10 +115,11 @@ def _local_kubectl(site: Site, door: Door) -> str | None:
 
 
 @contextmanager
-def _tunnel(site: Site, host: str) -> Iterator[int]:
+def tunnel_to(site: Site, host: str, address: str, remote_port: int) -> Iterator[int]:
+    """A port on this machine that leads there."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port: int = probe.getsockname()[1]
-    forward = ["-L", "127.0.0.1:{}:{}:{}".format(port, *site.endpoint)]
+    forward = ["-L", f"127.0.0.1:{port}:{address}:{remote_port}"]
     # A connection of its own: the forward then ends with this process, however that ends.
     flags = ["-o", "ControlPath=none", "-o", "BatchMode=yes", "-o", "ExitOnForwardFailure=yes", "-o", "LogLevel=ERROR"]
     command = [*ssh.command(site, host, *flags, *forward), "echo open; cat"]
@@ -139,7 +140,7 @@ def run_kubectl(site: Site, arguments: Sequence[str]) -> int:
             raise AictlError("with a sudo password, kubectl must run on this machine. Install it on PATH.")
         remote = ssh.as_root(site, REMOTE_KUBECTL, f"--kubeconfig={ADMIN_CONF}", *arguments)
         return subprocess.call(_remote(site, door.host, *remote))
-    with _tunnel(site, door.host) as port, tempfile.TemporaryDirectory(prefix="aictl-kubectl-") as folder:
+    with tunnel_to(site, door.host, *site.endpoint) as port, tempfile.TemporaryDirectory(prefix="aictl-kubectl-") as folder:
         config = Path(folder, "kubeconfig")
         write_atomically(config, kubeconfig(site, door, f"https://127.0.0.1:{port}"), 0o600)
         # kubectl keys its cache by port, which is new each time.

@@ -39,6 +39,14 @@ def operation_groups(intent: Intent) -> dict[str, list[str]]:
     }
 
 
+def _platform_variables(site: Site) -> dict[str, Any]:
+    if not (platform := site.platform).is_used:
+        return {}
+    ldap = platform.settings.workspaces.ldap
+    releases = platform.releases(site.resolve(ldap.ca).read_text() if ldap and ldap.ca else "")
+    return {"releases": releases, "root": platform.root, "registry": platform.registry}
+
+
 def site_variables(site: Site) -> dict[str, Any]:
     settings, (address, port) = site.settings, site.endpoint
     images = site.catalog.images_for(settings.kubernetes.version, settings.kubernetes.network) | site.card_images
@@ -64,6 +72,7 @@ def site_variables(site: Site) -> dict[str, Any]:
             if cards.plugin == "hami"
         ],
         "aictl_storage_classes": site.storage.classes,
+        "aictl_platform": _platform_variables(site),
         "aictl_systems": {name: system.model_dump() for name, system in operating_systems().items()},
     }
 

@@ -12,7 +12,7 @@ from aictl.site.document import Node, in_file_order
 from aictl.site.reader import read
 from aictl.site.schema import DriverVersion, Section
 from aictl.site.shape import validate
-from aictl.site.values import VERSION_PATTERN, FilePath, Syntax, Word
+from aictl.site.values import VERSION_PATTERN, FilePath, JsonFields, Syntax, Word
 from aictl.site.wording import unknown
 
 FORMAT = 1
@@ -54,6 +54,18 @@ class Image(Section):
     tag: ImageTag
     # An OCI layout folder to read instead of the registry in `name`.
     layout: FilePath | None = None
+
+    @property
+    def reference(self) -> str:
+        return f"{self.name}:{self.tag}"
+
+
+class Variant(Image):
+    """One build of a framework's image."""
+
+    vendor: Word = "cpu"
+    architectures: list[Architecture] = Field(["amd64"], min_length=1)
+    legacy: bool = False
 
 
 class PodNetwork(Section):
@@ -101,8 +113,29 @@ class DriverPackages(Section):
     container_toolkit_version: str = ""
 
 
+class Chart(Section):
+    # One of the add-on's own `downloads`. Without it, the chart of the add-on's name that comes with aictl.
+    download: Word | None = None
+    namespace: Word = "aictl-platform"
+    values: JsonFields = Field(default_factory=dict)
+    # The workloads that must be rolled out and ready, as kind/name.
+    ready: list[str] = Field(default_factory=list)
+    # Whether it gets a folder on the shared storage.
+    stores: bool = False
+
+
 class Addon(PodNetwork):
-    """A device plugin, with what goes with it."""
+    """A device plugin, or a part of the teaching platform, with what goes with it."""
+
+    chart: Chart | None = None
+    needs: list[Word] = Field(default_factory=list)
+    frameworks: list[Word] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _require_download(self) -> "Addon":
+        if self.chart and self.chart.download and self.chart.download not in self.downloads:
+            raise ValueError(f"its chart is {self.chart.download}, which is not among its `downloads`. Add it.")
+        return self
 
 
 class Catalog(Section):
@@ -116,6 +149,7 @@ class Catalog(Section):
     # What Ascend's installer needs in order to build its driver.
     ascend_packages: dict[Literal["apt", "dnf"], list[str]] = Field(default_factory=dict)
     addons: dict[Word, Addon] = Field(default_factory=dict)
+    frameworks: dict[Word, list[Variant]] = Field(default_factory=dict)
 
     def _network(self, version: str, network: Literal["calico", "bridge"]) -> PodNetwork:
         return self.kubernetes[version].networks.get(network) or self.networks[network]

@@ -11,6 +11,7 @@ from typing import Any
 from aictl.errors import BadInput, Finding
 from aictl.site.cards import RUNTIMES, HostCards, host_cards
 from aictl.site.catalog import Addon, Catalog, Download, Image
+from aictl.site.platform import SitePlatform
 from aictl.site.profile import Profile
 from aictl.site.schema import API_PORT, Host, Role, Settings, Taint
 from aictl.site.storage import SiteStorage
@@ -68,9 +69,8 @@ class Site:
         """What the hosts are to run, by component."""
         found = self.catalog.downloads_for(self.settings.kubernetes.version, self.settings.kubernetes.network)
         chosen = self.settings.containerd.version
-        found |= {
-            key: self.catalog.downloads[entry] for addon in self._addons for key, entry in addon.downloads.items()
-        }
+        addons = [*self._addons, *self.platform.addons.values()]
+        found |= {key: self.catalog.downloads[entry] for addon in addons for key, entry in addon.downloads.items()}
         return found | ({"containerd": self.catalog.downloads[f"containerd-{chosen}"]} if chosen else {})
 
     @cached_property
@@ -112,6 +112,14 @@ class Site:
     @cached_property
     def storage(self) -> SiteStorage:
         return SiteStorage(self.settings, self.servers, self.wiring)
+
+    @cached_property
+    def platform(self) -> SitePlatform:
+        fitted = set()
+        for name in self.with_role("compute") if "platform" in self.settings.model_fields_set else ():
+            cards, architecture = self.profile_of(name).accelerators, self.expected_system(name)[1]
+            fitted |= {("cpu", architecture), (cards.vendor if cards else "cpu", architecture)}
+        return SitePlatform(self.settings, self.catalog, self.storage, self.endpoint[0], fitted)
 
     @cached_property
     def switches(self) -> dict[str, Switch]:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from aictl.site.platform_schema import Platform
 from aictl.site.section import Section as Section
 from aictl.site.section import is_nothing as is_nothing
 from aictl.site.storage_schema import Array, LocalDisks, Storage
@@ -29,6 +30,7 @@ from aictl.site.values import (
     Whole,
 )
 from aictl.site.values import HostFolder as HostFolder
+from aictl.site.values import ImageReference as ImageReference
 from aictl.site.values import Role as Role
 from aictl.site.values import UserName as UserName
 from aictl.site.wiring_schema import InterfaceName, Link, Mtu, Plane, Roce, Switch, Vlan
@@ -84,9 +86,6 @@ Suite = Annotated[str, Syntax(r"[A-Za-z0-9.][A-Za-z0-9._+/-]*", "a suite", "Give
 CudaVersion = Annotated[str, Syntax(r"[0-9]{1,2}(?:\.[0-9]{1,2}){0,2}", "a CUDA version", "Write it like 12.6")]
 DriverVersion = Annotated[
     str, Syntax(r"[0-9]{1,4}(?:\.[0-9A-Za-z]{1,12}){1,5}", "a whole version", "Write it like 580.178.04 or 8.2.RC1")
-]
-ImageReference = Annotated[
-    str, Syntax(r"[a-z0-9][a-z0-9._:-]*/[a-z0-9._/-]+:\w[\w.-]*", "an image", "Write it as registry/name:tag")
 ]
 CardNumber = Annotated[str, Syntax("all|0|[1-9][0-9]?", "a card's number", "Count from 0, or write `all`")]
 SliceName = Annotated[
@@ -312,4 +311,5 @@ class Settings(Section):
     backup: Backup = Field(default_factory=Backup)
     accelerators: SiteAccelerators = Field(default_factory=SiteAccelerators)
     storage: Storage = Field(default_factory=Storage)
+    platform: Platform = Field(default_factory=Platform)
     ansible: Ansible = Field(default_factory=Ansible)

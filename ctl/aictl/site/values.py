@@ -187,3 +187,6 @@ SystemDisk = Annotated[
     ),
 ]
 Role = Literal["control", "compute", "login", "storage"]
+ImageReference = Annotated[
+    str, Syntax(r"[a-z0-9][a-z0-9._:-]*/[a-z0-9._/-]+:\w[\w.-]*", "an image", "Write it as registry/name:tag")
+]

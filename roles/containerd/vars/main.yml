@@ -7,6 +7,13 @@ _containerd_mirrors:
   path: /etc/containerd/certs.d/_default/hosts.toml
   content: "{{ lookup('aictl.cluster.template', 'hosts.toml.j2') }}"
   restart: false
+_containerd_registry:
+  path: "/etc/containerd/certs.d/{{ aictl_platform.registry }}/hosts.toml"
+  content: |
+    # Managed by aictl.
+    server = "https://{{ aictl_platform.registry }}"
+    ca = "/etc/kubernetes/pki/ca.crt"
+  restart: false
 _containerd_settings:
   - path: /etc/containerd/config.toml
     content: "{{ lookup('aictl.cluster.template', 'config.toml.j2') }}"

@@ -1,0 +1,129 @@
+"""What a site asks of the teaching platform: its add-ons with their values, its images, and where its files lie."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property, reduce
+from typing import Any
+
+from aictl.site.catalog import Addon, Catalog, Image, Variant
+from aictl.site.schema import Settings
+from aictl.site.storage import SiteStorage, has_class
+
+OFFER_FORMAT = 1
+_PLACEHOLDER = re.compile(r"\$\{([\w.-]+)\}")
+
+
+def filled(value: Any, facts: Mapping[str, Any]) -> Any:
+    """A value that is `${a.b}` becomes that fact, whatever its type. Facts are never searched for placeholders."""
+    if isinstance(value, dict):
+        return {key: filled(inner, facts) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [filled(inner, facts) for inner in value]
+    found = _PLACEHOLDER.fullmatch(value) if isinstance(value, str) else None
+    return reduce(lambda outer, key: outer[key], found[1].split("."), facts) if found else value
+
+
+def merged(under: Any, over: Any) -> Any:
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    return under | {key: merged(under.get(key), value) for key, value in over.items()}
+
+
+def _image_facts(image: Image) -> dict[str, str]:
+    registry, _, repository = image.name.partition("/")
+    return {"registry": registry, "repository": repository, "tag": image.tag, "reference": image.reference}
+
+
+class SitePlatform:
+    def __init__(
+        self, settings: Settings, catalog: Catalog, storage: SiteStorage, address: str, fitted: set[tuple[str, str]]
+    ) -> None:
+        """`fitted` has the card vendor, or `cpu`, and the architecture of each kind of compute host."""
+        self.site, self.catalog, self.storage, self.address, self.fitted = settings, catalog, storage, address, fitted
+        self.settings, self.is_used = settings.platform, "platform" in settings.model_fields_set
+
+    @cached_property
+    def addons(self) -> dict[str, Addon]:
+        """Each after those that it needs."""
+
+        def with_needs(names: list[str], path: tuple[str, ...]) -> Iterator[str]:
+            for name in names:
+                if name in self.catalog.addons and name not in path:
+                    yield from with_needs(self.catalog.addons[name].needs, (*path, name))
+                    yield name
+
+        return {name: self.catalog.addons[name] for name in with_needs(self.settings.addons, ())}
+
+    @cached_property
+    def frameworks(self) -> dict[str, list[Variant]]:
+        """Only the builds that some host can run."""
+        names = {*self.settings.images, *(name for addon in self.addons.values() for name in addon.frameworks)}
+        return {
+            name: [
+                variant
+                for variant in self.catalog.frameworks.get(name, [])
+                if any((variant.vendor, architecture) in self.fitted for architecture in variant.architectures)
+            ]
+            for name in sorted(names)
+        }
+
+    @cached_property
+    def images(self) -> dict[str, Image]:
+        own = [image for addon in self.addons.values() for image in addon.images.values()]
+        return {image.reference: image for image in (*own, *(v for kinds in self.frameworks.values() for v in kinds))}
+
+    @cached_property
+    def mount(self) -> str | None:
+        shared = (name for name, mount in self.storage.mounts.items() if has_class(mount))
+        return self.settings.storage or next(shared, None)
+
+    @property
+    def root(self) -> str | None:
+        return self.storage.mounts[self.mount].path if self.mount in self.storage.mounts else None
+
+    @property
+    def registry(self) -> str | None:
+        return f"{self.address}:{self.settings.registry_port}" if "registry" in self.addons else None
+
+    def _file_servers(self) -> list[str]:
+        sources = " ".join(self.storage.source(name) for name in self.storage.mounts)
+        return sorted(set(re.findall(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?![\w.])", sources)))
+
+    @cached_property
+    def offer(self) -> dict[str, Any]:
+        """What the cluster tells those who have no copy of the site."""
+        port = "" if self.settings.port == 443 else f":{self.settings.port}"
+        return {
+            "format": OFFER_FORMAT,
+            "addons": list(self.addons),
+            "url": f"https://{self.address}{port}" if "gateway" in self.addons else None,
+            "registry": self.registry,
+            "root": self.root,
+            "cache": f"{self.storage.settings.local_path}/cache",
+            "file_servers": self._file_servers(),
+            "frameworks": {
+                name: [
+                    {"image": variant.reference, **variant.model_dump(include={"vendor", "architectures", "legacy"})}
+                    for variant in variants
+                ]
+                for name, variants in self.frameworks.items()
+            },
+        }
+
+    def releases(self, ldap_ca: str = "") -> list[dict[str, Any]]:
+        """Raises KeyError for a placeholder that names no fact."""
+        kubernetes = self.site.kubernetes
+        facts = self.settings.model_dump(mode="json") | {
+            "address": self.address,
+            "dns": {"address": str(kubernetes.service_cidr[10]), "domain": kubernetes.dns_domain},
+            "offer": self.offer,
+            "ldap_ca": ldap_ca,
+        }
+        found = []
+        for name, addon in self.addons.items():
+            if chart := addon.chart:
+                folder = f"{self.root}/platform/{name}" if chart.stores else None
+                own = {"folder": folder, "images": {key: _image_facts(image) for key, image in addon.images.items()}}
+                values = merged(filled(chart.values, facts | own), self.settings.values.get(name, {}))
+                found.append(chart.model_dump(exclude={"stores"}) | {"name": name, "folder": folder, "values": values})
+        return found

@@ -1,0 +1,58 @@
+"""Rules for the teaching platform."""
+
+from collections.abc import Iterator
+
+from aictl.site.document import KeyPath
+from aictl.site.model import Site
+from aictl.site.schema import API_PORT
+from aictl.site.storage import has_class
+from aictl.site.wording import unknown
+
+Objections = Iterator[tuple[KeyPath, str]]
+
+
+def _names(site: Site) -> Objections:
+    asked, catalog = site.settings.platform, site.catalog
+    offered = [name for name, addon in catalog.addons.items() if addon.chart or addon.frameworks]
+    for key, what, known in (("addons", "add-on", offered), ("images", "image", list(catalog.frameworks))):
+        for place, name in enumerate(getattr(asked, key)):
+            if name not in known:
+                yield ("platform", key, place), unknown(what, name, known)
+    for name in asked.values.keys() - {name for name, addon in site.platform.addons.items() if addon.chart}:
+        yield ("platform", "values", name), f"{name} is not a chart that is switched on. Add it to `addons`."
+
+
+def errors(site: Site) -> Objections:
+    platform, asked = site.platform, site.settings.platform
+    if not platform.is_used:
+        return
+    yield from _names(site)
+    if asked.storage and asked.storage not in site.storage.mounts:
+        yield ("platform", "storage"), unknown("mount", asked.storage, site.storage.mounts)
+    elif asked.storage and not has_class(site.storage.mounts[asked.storage]):
+        yield ("platform", "storage"), "must be a mount that control and compute hosts can write to. Name another."
+    elif platform.mount and site.storage.mounts[platform.mount].root_squash:
+        yield ("platform", "storage"), f"root cannot give folders to users on {platform.mount}. Unset its root_squash."
+    elif not platform.mount:
+        for name, addon in platform.addons.items():
+            if addon.chart.stores if addon.chart else addon.frameworks:
+                yield ("platform", "addons"), f"{name} keeps files on shared storage. Run `aictl storage add` first."
+    taken = {API_PORT, site.settings.kubernetes.vip_port, site.settings.bundle.port, site.settings.ssh.port}
+    for key in ("port", "registry_port"):
+        if (port := getattr(asked, key)) in taken:
+            yield ("platform", key), f"the port {port} has another use on the same address. Choose a free one."
+        taken.add(port)
+    if (ldap := asked.workspaces.ldap) and ldap.ca and not site.resolve(ldap.ca).is_file():
+        yield ("platform", "workspaces", "ldap", "ca"), "there is no such file. Give a path from the site's folder."
+    try:
+        platform.releases()
+    except (KeyError, TypeError) as error:
+        yield ("catalog",), f"the values of an add-on name {error}, which is no fact. Correct the catalog."
+
+
+def warnings(site: Site) -> Objections:
+    if site.platform.is_used:
+        for name in (name for name, variants in site.platform.frameworks.items() if not variants):
+            yield ("platform",), f"the catalog has no build of {name} that a compute host can run. Add one to it."
+        if site.settings.kubernetes.network == "bridge":
+            yield ("platform",), "the bridge enforces no network policy, so tenants reach each other. Use calico."
