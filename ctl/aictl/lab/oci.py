@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import tarfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -43,18 +44,28 @@ def write_tar(path: Path, contents: Mapping[str, Path | str]) -> None:
 
 def add_layer(store: Store, contents: Mapping[str, Path | str]) -> Layer:
     """Compressed, like the layers of real images."""
-    write_tar(store.scratch / "layer", contents)
-    tar = (store.scratch / "layer").read_bytes()
-    return Layer(store.add_bytes(gzip.compress(tar, compresslevel=1, mtime=0)), hashlib.sha256(tar).hexdigest())
+    plain, packed = store.scratch / "layer", store.scratch / "layer.gz"
+    write_tar(plain, contents)
+    with plain.open("rb") as tar, gzip.GzipFile(packed, "wb", compresslevel=1, mtime=0) as target:
+        shutil.copyfileobj(tar, target, 1 << 20)
+        tar.seek(0)
+        unpacked_digest = hashlib.file_digest(tar, "sha256").hexdigest()
+    plain.unlink()
+    return Layer(store.add_file(packed), unpacked_digest)
 
 
 def write_layout(
-    store: Store, folder: Path, layers: Sequence[Layer], entrypoint: Sequence[str] = (), architecture: str = "amd64"
+    store: Store,
+    folder: Path,
+    layers: Sequence[Layer],
+    entrypoint: Sequence[str] = (),
+    architecture: str = "amd64",
+    env: Sequence[str] = ("PATH=/usr/local/bin:/usr/sbin:/usr/bin",),
 ) -> None:
     """A layout that is there already gains this architecture."""
     platform = {"architecture": architecture, "os": "linux"}
     config = platform | {
-        "config": {"Env": ["PATH=/usr/local/bin:/usr/sbin:/usr/bin"], "Entrypoint": list(entrypoint)},
+        "config": {"Env": list(env), "Entrypoint": list(entrypoint)},
         "rootfs": {"type": "layers", "diff_ids": [f"sha256:{layer.unpacked_digest}" for layer in layers]},
     }
     config_digest = store.add_bytes(canonical_json(config))
