@@ -53,6 +53,7 @@ bench: $(READY)
 	python bench/day2.py
 	python bench/cache.py
 	python bench/verify.py
+	python bench/roster.py
 
 wheel: $(READY)
 	hatchling build --target wheel

@@ -298,6 +298,13 @@ downloads:
     sha256:
       any: e1d8429b2270da1a5c26343d6d6fd2a0099ba7b944cf0f52eb20d6b9f14e5099
     checksum_source: the chart repository's index, at Project-HAMi/HAMi 55668357
+  volcano-1.15.0:
+    version: 1.15.0
+    released: '2026-06-01'
+    url: https://github.com/volcano-sh/helm-charts/releases/download/volcano-1.15.0/volcano-1.15.0.tgz
+    sha256:
+      any: 2dd37565917a9b9929385ab4d1f6561cb04d104a993285dab266df1d6644bb3b
+    checksum_source: the chart repository's index, at volcano-sh/helm-charts be34e957
 kubernetes:
   1.33.4:
     downloads:
@@ -679,3 +686,214 @@ addons:
       hami-certgen:
         name: docker.io/liangjw/kube-webhook-certgen
         tag: v1.1.1
+  volcano:
+    downloads:
+      volcano: volcano-1.15.0
+    images:
+      controller:
+        name: docker.io/volcanosh/vc-controller-manager
+        tag: v1.15.0
+      scheduler:
+        name: docker.io/volcanosh/vc-scheduler
+        tag: v1.15.0
+      admission:
+        name: docker.io/volcanosh/vc-webhook-manager
+        tag: v1.15.0
+    chart:
+      download: volcano
+      namespace: volcano-system
+      ready:
+      - deployment/volcano-admission
+      - deployment/volcano-controllers
+      - deployment/volcano-scheduler
+      values:
+        basic:
+          image_registry: ${images.scheduler.registry}
+          image_tag_version: ${images.scheduler.tag}
+          image_pull_policy: IfNotPresent
+          controller_image_name: ${images.controller.repository}
+          scheduler_image_name: ${images.scheduler.repository}
+          admission_image_name: ${images.admission.repository}
+        custom:
+          default_tolerations:
+          - key: node-role.kubernetes.io/control-plane
+            operator: Exists
+          scheduler_config_override: |
+            # With no enqueue, which would keep an urgent job from ever displacing another on a full cluster.
+            actions: allocate, backfill, reclaim, preempt
+            tiers:
+              - plugins:
+                  - name: priority
+                  # Else only the pods above a gang's least size could be displaced.
+                  - {name: gang, enablePreemptable: false, enableReclaimable: false}
+                  - name: conformance
+                  # The first tier that names victims decides, so fair share must be in it.
+                  - name: proportion
+              - plugins:
+                  - {name: drf, enablePreemptable: false}
+                  - name: predicates
+                  - name: nodeorder
+                  - name: binpack
+  gateway:
+    images:
+      nginx:
+        name: docker.io/library/nginx
+        tag: 1.30.4-alpine
+    chart:
+      certificate: true
+      ready:
+      - deployment/gateway
+      values:
+        image: ${images.nginx.reference}
+        replicas: 2
+        address: ${address}
+        port: ${port}
+        dns: ${dns}
+  registry:
+    images:
+      nginx:
+        name: docker.io/library/nginx
+        tag: 1.30.4-alpine
+      registry:
+        name: docker.io/library/registry
+        tag: 3.1.1
+    chart:
+      certificate: true
+      stores: true
+      ready:
+      - deployment/registry
+      values:
+        image: ${images.registry.reference}
+        nginx: ${images.nginx.reference}
+        address: ${address}
+        port: ${registry_port}
+        api: ${inner_api}
+        folder: ${folder}
+  workspaces:
+    needs:
+    - gateway
+    frameworks:
+    - notebook
+    images:
+      hub:
+        name: quay.io/jupyterhub/k8s-hub
+        tag: 4.4.0
+      proxy:
+        name: quay.io/jupyterhub/configurable-http-proxy
+        tag: 5.2.0
+      code-server:
+        name: docker.io/codercom/code-server
+        tag: 4.133.0
+    chart:
+      stores: true
+      ready:
+      - deployment/workspaces
+      values:
+        image: ${images.hub.reference}
+        proxy: ${images.proxy.reference}
+        code: ${images.code-server.reference}
+        folder: ${folder}
+        workspaces: ${workspaces}
+        offer: ${offer}
+        ldap_ca: ${ldap_ca}
+        name: ${name}
+        api: ${api}
+  mlflow:
+    frameworks:
+    - mlflow
+  finetune:
+    frameworks:
+    - llama-factory
+  serve:
+    needs:
+    - gateway
+    frameworks:
+    - llama-cpp
+    - vllm
+frameworks:
+  notebook:
+  - name: quay.io/jupyter/scipy-notebook
+    tag: '2026-07-28'
+    architectures:
+    - amd64
+    - arm64
+  - name: quay.io/jupyter/pytorch-notebook
+    tag: cuda12-2026-07-28
+    vendor: nvidia
+  pytorch:
+  - name: docker.io/pytorch/pytorch
+    tag: 2.10.0-cuda12.8-cudnn9-runtime
+    vendor: nvidia
+  - name: quay.io/ascend/torch-npu
+    tag: 2.10.0.post4-cann9.1.0-910b-ubuntu22.04-py3.12
+    vendor: ascend
+    architectures:
+    - arm64
+  tensorflow:
+  - name: docker.io/tensorflow/tensorflow
+    tag: 2.21.0
+  - name: docker.io/tensorflow/tensorflow
+    tag: 2.19.0-gpu
+    vendor: nvidia
+  paddle:
+  - name: docker.io/paddlepaddle/paddle
+    tag: 3.0.0
+  - name: docker.io/paddlepaddle/paddle
+    tag: 3.3.0-gpu-cuda12.6-cudnn9.5
+    vendor: nvidia
+  mindspore:
+  - name: swr.cn-south-1.myhuaweicloud.com/mindspore/mindspore-cpu
+    tag: 1.9.0
+  - name: swr.cn-south-1.myhuaweicloud.com/mindspore/mindspore-gpu-cuda11.6
+    tag: 2.2.14
+    vendor: nvidia
+  - name: swr.cn-south-1.myhuaweicloud.com/mindspore/mindspore-ascend-a2
+    tag: 2.7.1
+    vendor: ascend
+    architectures:
+    - arm64
+  mxnet:
+  - name: docker.io/mxnet/python
+    tag: 1.9.1_cpu_py3
+    legacy: true
+  - name: docker.io/mxnet/python
+    tag: 1.9.1_gpu_cu112_py3
+    vendor: nvidia
+    legacy: true
+  caffe:
+  - name: docker.io/bvlc/caffe
+    tag: cpu
+    legacy: true
+  - name: docker.io/bvlc/caffe
+    tag: gpu
+    vendor: nvidia
+    legacy: true
+  mlflow:
+  - name: ghcr.io/mlflow/mlflow
+    tag: v3.18.0
+    architectures:
+    - amd64
+    - arm64
+  llama-factory:
+  - name: docker.io/hiyouga/llamafactory
+    tag: 0.9.5
+    vendor: nvidia
+  - name: quay.io/ascend/llamafactory
+    tag: 0.9.5-npu-a2
+    vendor: ascend
+    architectures:
+    - arm64
+  llama-cpp:
+  - name: ghcr.io/ggml-org/llama.cpp
+    tag: server-b10920
+  vllm:
+  - name: docker.io/vllm/vllm-openai
+    tag: v0.23.0
+    vendor: nvidia
+    needs_card: true
+  - name: quay.io/ascend/vllm-ascend
+    tag: v0.23.0
+    vendor: ascend
+    architectures:
+    - arm64
+    needs_card: true

@@ -20,6 +20,11 @@
     - name: List the jobs
       ansible.builtin.import_role: {name: aictl.cluster.maintenance, tasks_from: jobs.yml}
 
+    # A plan runs none of the later plays.
+    - name: Compare the add-ons
+      ansible.builtin.include_role: {name: aictl.cluster.addons}
+      when: ansible_check_mode and aictl_platform | length > 0
+
     - name: Work out the order
       aictl.cluster.upgrade_plan:
         surveys: preflight_host
@@ -169,7 +174,7 @@
       ansible.builtin.import_role: {name: aictl.cluster.nodes}
 
 - name: Upgrade the platform
-  hosts: "{{ query('aictl.cluster.planned', 'control') }}"
+  hosts: "{{ query('aictl.cluster.planned', 'lead') }}"
   gather_facts: false
   any_errors_fatal: true
   tasks:

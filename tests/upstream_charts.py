@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from aictl.lab.releases import SOURCES
 from real_programs import conda_program, leaves
 
-HELM = ("kubernetes-helm-3.19.0-h519d9b9_0.conda", "fe3c66055645592d83f85603ad03392cb1df5fa205786f6b3dd5e8548009a899")
+(HELM,) = SOURCES["helm"]["packages"].items()
 
 
 def checkout(repository, tag):

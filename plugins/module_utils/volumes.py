@@ -25,6 +25,8 @@ Item = Mapping[str, Any]
 
 PROVISIONER = "aictl.cluster/volumes"
 LOCAL = "local"
+# On a claim that has no class, and lies on this mount.
+MOUNT_LABEL = "aictl.cluster/mount"
 _NODE_LABEL = "aictl.cluster/volume-node"
 _SELECTED_NODE = "volume.kubernetes.io/selected-node"
 _LOOK_S = 30
@@ -73,7 +75,9 @@ def converge_classes(changes: Changes, address: str, cluster_exists: bool, class
 def require_no_claims(changes: Changes, address: str, classes: Sequence[str]) -> None:
     claims = retry(lambda: Kubectl(address).items("persistentvolumeclaims", "--all-namespaces"), 30)
     if own := [
-        "{namespace}/{name}".format(**c["metadata"]) for c in claims if c["spec"].get("storageClassName") in classes
+        "{namespace}/{name}".format(**c["metadata"])
+        for c in claims
+        if c["metadata"].get("labels", {}).get(MOUNT_LABEL, c["spec"].get("storageClassName")) in classes
     ]:
         raise Refusal(f"it holds the volumes of {', '.join(own)}", "Delete those claims first. Their files stay.")
 

@@ -26,9 +26,13 @@ class Language(StrEnum):
 
 _Language = Annotated[Language, typer.Option(help="Of the headers.")]
 _Target = Annotated[Path, typer.Argument(help="A new .xlsx or .csv file.")]
+SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="The worksheet, if several have a list.")]
+ColumnOption = Annotated[
+    list[str] | None, typer.Option(metavar="HEADER=KEY", help="What a header, or a column's letter, means.")
+]
 
 
-def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
+def read_pairs(option: str, given: list[str] | None) -> dict[str, str]:
     if not all("=" in pair for pair in given or []):
         raise BadInput(f"{option} takes two words with = between them.")
     return {pair.rpartition("=")[0]: pair.rpartition("=")[2].strip() for pair in given or []}
@@ -38,10 +42,8 @@ def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
 def import_hosts(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="CSV or XLSX.")],
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The worksheet, if several have a list.")] = None,
-    column: Annotated[
-        list[str] | None, typer.Option(metavar="HEADER=KEY", help="What a header, or a column's letter, means.")
-    ] = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
     model: Annotated[list[str] | None, typer.Option(metavar="TEXT=PROFILE", help="The profile of a model.")] = None,
     profile: Annotated[str | None, typer.Option(help="For new hosts that have none.")] = None,
     yes: YesOption = False,
@@ -60,8 +62,8 @@ def import_hosts(
     from aictl.site.document import in_file_order
 
     site = open_site(context)
-    table = read_table(file, COLUMNS, _pairs("--column", column), sheet)
-    reader = Reader(site, table, _pairs("--model", model), profile)
+    table = read_table(file, COLUMNS, read_pairs("--column", column), sheet)
+    reader = Reader(site, table, read_pairs("--model", model), profile)
     listed = reader.hosts()
     try:
         merged = merge(site, table, listed)

@@ -19,8 +19,11 @@ from aictl.cli import (
     certs,
     cluster,
     converge,
+    finetune,
     hardware,
+    image,
     inventory,
+    job,
     lab,
     network,
     node,
@@ -28,10 +31,13 @@ from aictl.cli import (
     profile,
     reports,
     secret,
+    serve,
     site,
     storage,
     switch,
+    tenant,
     upgrade,
+    user,
     versions,
 )
 from aictl.cli.common import print_json, say
@@ -46,7 +52,10 @@ app = typer.Typer(
 for group in (site, converge, reports, versions, access, bootstrap):
     app.add_typer(group.app)
 app.add_typer(cluster.reset_app)
-for group in (node, upgrade, backup, certs, cluster, hardware, storage, cache, network, switch, bundle, inventory, bmc):
+for group in (
+    *(node, upgrade, backup, certs, cluster, hardware, storage, cache, network, switch, bundle, inventory, bmc),
+    *(tenant, user, job, image, finetune, serve),
+):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 app.add_typer(secret.app, name="secrets")
 app.add_typer(secret.app, name="secret", hidden=True)

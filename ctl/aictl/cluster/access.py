@@ -140,7 +140,10 @@ def run_kubectl(site: Site, arguments: Sequence[str]) -> int:
             raise AictlError("with a sudo password, kubectl must run on this machine. Install it on PATH.")
         remote = ssh.as_root(site, REMOTE_KUBECTL, f"--kubeconfig={ADMIN_CONF}", *arguments)
         return subprocess.call(_remote(site, door.host, *remote))
-    with tunnel_to(site, door.host, *site.endpoint) as port, tempfile.TemporaryDirectory(prefix="aictl-kubectl-") as folder:
+    with (
+        tunnel_to(site, door.host, *site.endpoint) as port,
+        tempfile.TemporaryDirectory(prefix="aictl-kubectl-") as folder,
+    ):
         config = Path(folder, "kubeconfig")
         write_atomically(config, kubeconfig(site, door, f"https://127.0.0.1:{port}"), 0o600)
         # kubectl keys its cache by port, which is new each time.

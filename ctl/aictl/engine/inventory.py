@@ -44,7 +44,7 @@ def _platform_variables(site: Site) -> dict[str, Any]:
         return {}
     ldap = platform.settings.workspaces.ldap
     releases = platform.releases(site.resolve(ldap.ca).read_text() if ldap and ldap.ca else "")
-    return {"releases": releases, "root": platform.root, "registry": platform.registry}
+    return {"releases": releases, "offer": platform.offer, "registry": platform.registry}
 
 
 def site_variables(site: Site) -> dict[str, Any]:

@@ -108,7 +108,7 @@ class _Builder:
         with ThreadPoolExecutor() as pool:
             conda = {
                 name: pool.submit(self.unpack_conda, name, source["packages"])
-                for name, source in (SOURCES["kubernetes"] | {"coredns": SOURCES["coredns"]}).items()
+                for name, source in (SOURCES["kubernetes"] | {key: SOURCES[key] for key in ("coredns", "helm")}).items()
             }
             userland = self.userland(base)
             debian = self.unpack_debian(base, SOURCES["hosts"], with_dependencies=False) / "usr"
@@ -120,6 +120,7 @@ class _Builder:
             "runc": self.add_download("runc", self.version_of("runc"), {"runc": debian / "sbin/runc"}),
         }
         cni = self.add_download("cni-plugins", self.version_of("containernetworking-plugins"), plugins)
+        self.add_download("helm", SOURCES["helm"]["version"], {"helm": conda["helm"].result() / "helm"})
         etcd = {f"usr/local/bin/{name}": debian / "bin" / name for name in ("etcd", "etcdutl")}
         coredns: dict[str, Path | str] = {
             "usr/local/bin/coredns": conda["coredns"].result() / "coredns",

@@ -8,6 +8,10 @@ coredns:
   version: 1.8.4
   packages:
     coredns-1.8.4-ha8f183a_0.tar.bz2: c08a38880c25d4e5ac2be81f308530d3be55a25b7ee6cbeea67552a449273c7e
+helm:
+  version: 3.19.0
+  packages:
+    kubernetes-helm-3.19.0-h519d9b9_0.conda: fe3c66055645592d83f85603ad03392cb1df5fa205786f6b3dd5e8548009a899
 kubernetes:
   1.33.4:
     pause: "3.10"

@@ -55,9 +55,11 @@ def _xlsx(rows: Sequence[Sequence[str]], choices: Mapping[int, Sequence[str]]) -
     return stream.getvalue()
 
 
-def write_sheet(file: Path, rows: Sequence[Sequence[str]], choices: Mapping[int, Sequence[str]] | None = None) -> None:
+def write_sheet(
+    file: Path, rows: Sequence[Sequence[str]], choices: Mapping[int, Sequence[str]] | None = None, mode: int = 0o644
+) -> None:
     """`choices` are offered in an XLSX column's drop-down list."""
     if (kind := file.suffix.lower()) not in (".csv", ".xlsx"):
         raise BadInput(f"{file} must end in .csv or .xlsx.")
     rows = [[" ".join(visible(text).split()) for text in row] for row in rows]
-    write_atomically(file, _csv(rows) if kind == ".csv" else _xlsx(rows, choices or {}))
+    write_atomically(file, _csv(rows) if kind == ".csv" else _xlsx(rows, choices or {}), mode)

@@ -66,6 +66,7 @@ class Variant(Image):
     vendor: Word = "cpu"
     architectures: list[Architecture] = Field(["amd64"], min_length=1)
     legacy: bool = False
+    needs_card: bool = False
 
 
 class PodNetwork(Section):
@@ -122,6 +123,8 @@ class Chart(Section):
     ready: list[str] = Field(default_factory=list)
     # Whether it gets a folder on the shared storage.
     stores: bool = False
+    # Whether it gets the Secret NAME-tls, for the cluster's address.
+    certificate: bool = False
 
 
 class Addon(PodNetwork):

@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from typing import Any
 
 from aictl.site.catalog import Addon, Catalog, Image, Variant
-from aictl.site.schema import Settings
+from aictl.site.schema import API_PORT, Settings
 from aictl.site.storage import SiteStorage, has_class
 
 OFFER_FORMAT = 1
@@ -52,7 +52,8 @@ class SitePlatform:
                     yield from with_needs(self.catalog.addons[name].needs, (*path, name))
                     yield name
 
-        return {name: self.catalog.addons[name] for name in with_needs(self.settings.addons, ())}
+        asked = ["volcano"] * (self.is_used and self.settings.scheduler == "volcano") + self.settings.addons
+        return {name: self.catalog.addons[name] for name in with_needs(asked, ())}
 
     @cached_property
     def frameworks(self) -> dict[str, list[Variant]]:
@@ -64,8 +65,15 @@ class SitePlatform:
                 for variant in self.catalog.frameworks.get(name, [])
                 if any((variant.vendor, architecture) in self.fitted for architecture in variant.architectures)
             ]
+            or self._on_cpus(name)
             for name in sorted(names)
         }
+
+    def _on_cpus(self, name: str) -> list[Variant]:
+        """A CUDA build also runs with no card, for a framework that has no build for CPUs."""
+        builds = [variant for variant in self.catalog.frameworks.get(name, []) if variant.vendor == "nvidia"]
+        runs = [variant for variant in builds if any(("cpu", kind) in self.fitted for kind in variant.architectures)]
+        return [variant for variant in runs if not variant.needs_card][:1]
 
     @cached_property
     def images(self) -> dict[str, Image]:
@@ -93,14 +101,19 @@ class SitePlatform:
     def offer(self) -> dict[str, Any]:
         """What the cluster tells those who have no copy of the site."""
         port = "" if self.settings.port == 443 else f":{self.settings.port}"
+        control = [str(host.address) for host in self.site.hosts.values() if "control" in (host.roles or ())]
         return {
             "format": OFFER_FORMAT,
             "addons": list(self.addons),
             "url": f"https://{self.address}{port}" if "gateway" in self.addons else None,
             "registry": self.registry,
+            "mount": self.mount,
             "root": self.root,
             "cache": f"{self.storage.settings.local_path}/cache",
             "file_servers": self._file_servers(),
+            "pod_cidr": str(self.site.kubernetes.pod_cidr),
+            "control_addresses": sorted({self.address, *control}),
+            "api_ports": sorted({API_PORT, self.site.kubernetes.vip_port}),
             "frameworks": {
                 name: [
                     {"image": variant.reference, **variant.model_dump(include={"vendor", "architectures", "legacy"})}
@@ -115,9 +128,12 @@ class SitePlatform:
         kubernetes = self.site.kubernetes
         facts = self.settings.model_dump(mode="json") | {
             "address": self.address,
+            "inner_api": str(kubernetes.service_cidr[1]),
             "dns": {"address": str(kubernetes.service_cidr[10]), "domain": kubernetes.dns_domain},
             "offer": self.offer,
             "ldap_ca": ldap_ca,
+            "name": self.site.name,
+            "api": f"https://{self.address}:{self.site.kubernetes.vip_port if kubernetes.vip else API_PORT}",
         }
         found = []
         for name, addon in self.addons.items():

@@ -42,6 +42,10 @@ def errors(site: Site) -> Objections:
         if (port := getattr(asked, key)) in taken:
             yield ("platform", key), f"the port {port} has another use on the same address. Choose a free one."
         taken.add(port)
+    if site.settings.kubernetes.kube_proxy.get("mode") == "ipvs" and (
+        "gateway" in platform.addons or platform.registry
+    ):
+        yield ("kubernetes", "kube_proxy"), "IPVS would put the platform's address on every host. Use another mode."
     if (ldap := asked.workspaces.ldap) and ldap.ca and not site.resolve(ldap.ca).is_file():
         yield ("platform", "workspaces", "ldap", "ca"), "there is no such file. Give a path from the site's folder."
     try:
@@ -52,7 +56,9 @@ def errors(site: Site) -> Objections:
 
 def warnings(site: Site) -> Objections:
     if site.platform.is_used:
-        for name in (name for name, variants in site.platform.frameworks.items() if not variants):
+        for name in (name for name in site.settings.platform.images if not site.platform.frameworks[name]):
             yield ("platform",), f"the catalog has no build of {name} that a compute host can run. Add one to it."
+        if site.settings.platform.scheduler == "volcano" and "volcano" not in site.platform.addons:
+            yield ("platform",), "the catalog has no Volcano, so jobs run as plain Jobs. Set `scheduler: kubernetes`."
         if site.settings.kubernetes.network == "bridge":
             yield ("platform",), "the bridge enforces no network policy, so tenants reach each other. Use calico."

@@ -1,6 +1,6 @@
 """The shape of a site's teaching platform."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -32,6 +32,7 @@ class Workspaces(Section):
 
 
 class Platform(Section):
+    scheduler: Literal["volcano", "kubernetes"] = "volcano"
     addons: list[Word] = []
     images: list[Word] = []
     storage: MountName | None = None

@@ -14,6 +14,7 @@ _containerd_registry:
     server = "https://{{ aictl_platform.registry }}"
     ca = "/etc/kubernetes/pki/ca.crt"
   restart: false
+_containerd_registries: "{{ [_containerd_registry] if aictl_platform.registry | default(none) else [] }}"
 _containerd_settings:
   - path: /etc/containerd/config.toml
     content: "{{ lookup('aictl.cluster.template', 'config.toml.j2') }}"

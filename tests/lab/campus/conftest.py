@@ -10,3 +10,8 @@ def site(tmp_path_factory):
         "--example=campus", "--spare-profile=cpu-node", "--spare-profile=hgx-8xh800"
     ) as booted:
         yield booted
+
+
+@pytest.fixture(autouse=True)
+def _vault(monkeypatch):
+    monkeypatch.setenv("AICTL_VAULT_PASSWORD", "open sesame")

@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 import pytest
 
 from aictl.site.edit import Editor
-from aictl.site.load import load_site
 from lab_site import causes, needs_lab, until
 from lab_volumes import claim, pod_with, run_on_claim
 
@@ -15,11 +14,6 @@ HOSTS = ["gpu01", "gpu02", "npu01"]
 ON_THREE = [f"--host={host}" for host in HOSTS]
 LABEL = "cache.aictl.cluster/set"
 SUMS = "cd {} && find . -type f -exec md5sum {{}} + | sort | md5sum".format
-
-
-@pytest.fixture(autouse=True)
-def _vault(monkeypatch):
-    monkeypatch.setenv("AICTL_VAULT_PASSWORD", "open sesame")
 
 
 def labelled(site):
@@ -137,11 +131,3 @@ def test_with_the_nas_dead_a_host_boots_and_its_mount_point_takes_no_writes(site
     site.ssh("npu01", "touch '/class data/lost'", expect=1)
     site.run("lab", "power", "on", "nas01")
     until(lambda: "set" in site.ssh("npu01", "ls '/class data'"), "the mount is back")
-
-
-def test_a_mount_goes_only_when_it_is_unused_and_its_files_stay(site):
-    assert "default/shared" in causes(site.do("storage", "remove", "data", expect=3))
-    site.kubectl("delete", "pod/writer", "pod/reader", "pvc/shared")
-    site.do("storage", "remove", "data")
-    assert not load_site(site.folder).storage.mounts
-    assert site.ssh("gpu01", "ls -A '/class data'; cat /var/lib/lab-shares/*/volumes/default/*/file") == "thesis"

@@ -7,11 +7,6 @@ from lab_site import causes, job, needs_lab, until
 pytestmark = [needs_lab, pytest.mark.in_order]
 
 
-@pytest.fixture(autouse=True)
-def _vault(monkeypatch):
-    monkeypatch.setenv("AICTL_VAULT_PASSWORD", "open sesame")
-
-
 def power_of(site, host):
     return site.json("bmc", "status", host)["hosts"][0]["power"]
 

@@ -1,0 +1,150 @@
+"""`aictl tenant`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from aictl.cli.common import DryRunOption, JsonOption, YesOption, print_json, print_rows, say
+from aictl.cli.operation import EvictOption, confirm
+from aictl.cli.teaching import office_of, report
+
+app = typer.Typer(help="Give classes and groups a share of the cluster.", no_args_is_help=True)
+_Cpu = Annotated[str | None, typer.Option(metavar="CORES", help="The quota. At first 16.")]
+_Memory = Annotated[str | None, typer.Option(metavar="SIZE", help="The quota. At first 64Gi.")]
+_Storage = Annotated[str | None, typer.Option(metavar="SIZE", help="The quota for claims. At first 500Gi.")]
+_Cards = Annotated[
+    list[str] | None, typer.Option(metavar="CARD=N", help="The quota of a card or slice. At first 0. Repeatable.")
+]
+_Weight = Annotated[int | None, typer.Option(min=1, max=65535, help="Its fair share under Volcano. At first 1.")]
+_Mlflow = Annotated[bool | None, typer.Option("--mlflow/--no-mlflow", help="Where the add-on is switched on.")]
+_Description = Annotated[str | None, typer.Option(metavar="TEXT")]
+DeleteData = Annotated[bool, typer.Option("--delete-data", help="Delete the files on the share too, for good.")]
+
+
+def _stated(options: dict[str, Any]) -> dict[str, Any]:
+    from aictl.sheets.words import cleaned
+    from aictl.teaching import quantities
+    from aictl.teaching.tenants import parse_cards
+
+    readers = {"cpu": quantities.cores, "memory": quantities.size, "storage": quantities.size}
+    quota = {key: read(f"--{key}", options[key]) for key, read in readers.items() if options[key] is not None}
+    description = options["description"] and cleaned(options["description"])
+    settings = {"description": description, "weight": options["weight"], "mlflow": options["mlflow"]}
+    return {"quota": quota | parse_cards(options["cards"]), **settings}
+
+
+@app.command()
+def create(
+    context: typer.Context,
+    name: str,
+    cpu: _Cpu = None,
+    memory: _Memory = None,
+    storage: _Storage = None,
+    cards: _Cards = None,
+    weight: _Weight = None,
+    mlflow: _Mlflow = None,
+    description: _Description = None,
+    admin: Annotated[str | None, typer.Option(metavar="USER", help="Add this user as its admin.")] = None,
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a namespace with its quotas, guards and folders. It changes nothing of others', so it does not ask.
+
+    Example: aictl tenant create vision --cpu 64 --memory 256Gi --cards L40S=4
+    """
+    from aictl.teaching import tenants, users
+    from aictl.teaching.names import checked
+
+    checked("tenant", name)
+    people = [{"name": checked("user", admin), "tenant": name, "role": "admin"}] if admin else []
+    stated, passwords = _stated(context.params), dict[str, str]()
+    with office_of(context, dry_run) as office:
+        tenants.create(office, name, **stated)
+        if people and dry_run:
+            office.make(f"user {admin}", f"be an admin of {name}")
+        elif people:
+            users.enrol(office, people, passwords.update)
+    report(office.changes, as_json, office.warnings, passwords=passwords)
+    for user, password in {}.items() if as_json else passwords.items():
+        print(f"The password of {user} is {password}")
+
+
+@app.command()
+def edit(
+    context: typer.Context,
+    name: str,
+    cpu: _Cpu = None,
+    memory: _Memory = None,
+    storage: _Storage = None,
+    cards: _Cards = None,
+    weight: _Weight = None,
+    mlflow: _Mlflow = None,
+    description: _Description = None,
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Change what is given. A smaller quota ends nothing that runs."""
+    from aictl.teaching import tenants
+
+    stated = _stated(context.params)
+    with office_of(context, dry_run) as office:
+        tenants.edit(office, name, **stated)
+    report(office.changes, as_json, office.warnings)
+
+
+@app.command()
+def sync(
+    context: typer.Context, yes: YesOption = False, dry_run: DryRunOption = False, as_json: JsonOption = False
+) -> None:
+    """Bring all tenants up to date with the cluster's add-ons, cards, shares and login hosts."""
+    from aictl.teaching import tenants
+
+    with office_of(context, dry_run) as office:
+        tenants.sync(office)
+    report(office.changes, as_json, office.warnings)
+
+
+@app.command("list")
+def list_tenants(context: typer.Context, as_json: JsonOption = False) -> None:
+    """List the tenants, with what each uses of its quotas."""
+    from aictl.teaching import tenants
+
+    with office_of(context) as office:
+        found = tenants.report(office)
+    for warning in office.warnings:
+        say(f"warning: {warning}")
+    if as_json:
+        print_json({"tenants": found, "warnings": [{"where": "", "message": text} for text in office.warnings]})
+        return
+    rows = [
+        [
+            own["name"],
+            str(own["users"]),
+            ", ".join(own["admins"]),
+            ", ".join(f"{key} {own['used'][key]}/{limit}" for key, limit in own["quota"].items()),
+            own["description"],
+        ]
+        for own in found
+    ]
+    print_rows([["Tenant", "Users", "Admins", "In use", "Description"], *rows] if rows else [["No tenants."]])
+
+
+@app.command()
+def delete(
+    context: typer.Context,
+    name: str,
+    delete_data: DeleteData = False,
+    evict_jobs: EvictOption = False,
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Delete a tenant and its users. Their files stay."""
+    from aictl.teaching import tenants
+
+    confirm(f"Delete {name} with its users{' and all their files' * delete_data}?", yes or dry_run)
+    with office_of(context, dry_run) as office:
+        tenants.delete(office, name, evict_jobs, delete_data)
+    report(office.changes, as_json, office.warnings)

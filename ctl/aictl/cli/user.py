@@ -1,0 +1,197 @@
+"""`aictl user`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from aictl.cli.common import DryRunOption, JsonOption, YesOption, print_json, print_rows, say
+from aictl.cli.inventory import ColumnOption, SheetOption, read_pairs
+from aictl.cli.operation import EvictOption, confirm
+from aictl.cli.teaching import office_of, report
+from aictl.cli.tenant import DeleteData
+from aictl.errors import BadInput
+
+app = typer.Typer(help="Let people in, and out.", no_args_is_help=True)
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    name: str,
+    tenant: Annotated[str, typer.Option()],
+    role: Annotated[str | None, typer.Option(help="viewer, member or admin. At first member.")] = None,
+    full_name: Annotated[str | None, typer.Option(metavar="TEXT")] = None,
+    email: Annotated[str | None, typer.Option(metavar="ADDRESS")] = None,
+    ssh_key: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Public keys, in place of any earlier. Repeatable.")
+    ] = None,
+    no_ssh_keys: Annotated[bool, typer.Option("--no-ssh-keys", help="Take the user's keys away.")] = False,
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Add a user, and print a first password. Of a user who exists, change what is given.
+
+    Example: aictl user add 2026001 --tenant vision
+    """
+    from aictl.sheets.words import cleaned
+    from aictl.teaching import roster, users
+    from aictl.teaching.names import checked
+
+    person: dict[str, Any] = {"name": checked("user", name), "tenant": tenant}
+    person |= {key: cleaned(text) for key, text in (("full_name", full_name), ("email", email)) if text is not None}
+    person |= {"role": roster.role(role)} if role else {}
+    for file in ssh_key or []:
+        try:
+            person.setdefault("keys", []).extend(roster.ssh_keys(file.read_text(errors="replace")))
+        except (OSError, BadInput) as error:
+            raise BadInput(f"{file}: {getattr(error, 'strerror', error)}") from None
+    passwords = dict[str, str]()
+    with office_of(context, dry_run) as office:
+        users.enrol(office, [({"keys": []} if no_ssh_keys else {}) | person], passwords.update)
+    report(office.changes, as_json, office.warnings, passwords=passwords)
+    if passwords and not as_json:
+        print(f"The password of {name} is {passwords[name]}")
+
+
+@app.command("import")
+def import_users(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="CSV or XLSX.")],
+    tenant: Annotated[str | None, typer.Option(help="For all of them, whatever the roster says.")] = None,
+    passwords: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A new .csv for the first passwords. By default, beside it.")
+    ] = None,
+    sheet: SheetOption = None,
+    column: ColumnOption = None,
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Add the users of a class roster, and update those who exist. It removes nobody.
+
+    Example: aictl user import class.xlsx --tenant vision
+    """
+    from aictl.sheets.table import read_table
+    from aictl.teaching import roster, users
+
+    table = read_table(file, roster.COLUMNS, read_pairs("--column", column), sheet)
+    people, written = roster.read_roster(table, tenant), list[str]()
+    if passwords and (passwords.exists() or passwords.suffix.lower() != ".csv"):
+        raise BadInput(f"--passwords: {passwords} must be a new file that ends in .csv.")
+    say("Columns: " + ", ".join(f"{table.headers[index]} as {key}" for key, index in table.columns.items()))
+    confirm(f"Import {len(people)} users?", yes or dry_run)
+
+    def hand_out(made: dict[str, str]) -> None:
+        written.append(str(roster.write_passwords(passwords, file, people, made)))
+        say(f"The first passwords are in {written[0]}. Hand them out, and delete it.")
+
+    with office_of(context, dry_run) as office:
+        users.enrol(office, people, hand_out)
+    report(office.changes, as_json, office.warnings, passwords_file=next(iter(written), None))
+
+
+@app.command("list")
+def list_users(
+    context: typer.Context, tenant: Annotated[str | None, typer.Option()] = None, as_json: JsonOption = False
+) -> None:
+    """List the users."""
+    from aictl.teaching.records import all_users, tenant_named
+
+    with office_of(context) as office:
+        found = all_users(office.api, tenant and tenant_named(office.api, tenant).name).values()
+    listed = [
+        {key: value for key, value in vars(user).items() if key != "password"}
+        | {"ssh_login": user.login if user.keys else None}
+        for user in found
+    ]
+    if as_json:
+        print_json({"users": listed})
+    else:
+        rows = [
+            [str(own[key] or "") for key in ("name", "tenant", "role", "uid", "ssh_login", "full_name")]
+            for own in listed
+        ]
+        print_rows([["User", "Tenant", "Role", "UID", "SSH", "Name"], *rows] if rows else [["No users."]])
+
+
+@app.command()
+def remove(
+    context: typer.Context,
+    names: list[str],
+    delete_data: DeleteData = False,
+    evict_jobs: EvictOption = False,
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Remove users, with their credentials and their work in the cluster. Their files stay."""
+    from aictl.teaching import users
+
+    confirm(f"Remove {', '.join(names)}{', and delete their files' * delete_data}?", yes or dry_run)
+    with office_of(context, dry_run) as office:
+        users.remove(office, names, evict_jobs, delete_data)
+    report(office.changes, as_json, office.warnings)
+
+
+@app.command()
+def passwd(
+    context: typer.Context,
+    name: str,
+    generate: Annotated[bool, typer.Option("--generate", help="Make one, and print it.")] = False,
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Set a user's password, from a prompt or standard input. It ends the user's browser sessions."""
+    from aictl.teaching import users
+
+    password: str = users.Made.new()
+    if not generate and sys.stdin.isatty():
+        password = typer.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
+    elif not generate:
+        password = sys.stdin.readline().rstrip("\r\n")
+    users.checked_password(password)
+    with office_of(context, dry_run) as office:
+        users.set_password(office, name, password)
+    made = {name: password} if generate and not dry_run else {}
+    report(office.changes, as_json, passwords=made)
+    if made and not as_json:
+        print(f"The password of {name} is {password}")
+
+
+@app.command()
+def credentials(
+    context: typer.Context,
+    name: str,
+    file: Annotated[Path, typer.Argument(help="The kubeconfig to write.")],
+    days: Annotated[int, typer.Option(min=1, max=3650, help="How long it holds.")] = 180,
+) -> None:
+    """Write a user's credentials, for `aictl job` and kubectl."""
+    from aictl.files import write_atomically
+    from aictl.teaching import users
+
+    if file.exists():
+        raise BadInput(f"{file} exists. Delete it, or name another file.")
+    with office_of(context) as office:
+        write_atomically(file, users.kubeconfig(office, name, days), 0o600)
+    say(f"Wrote {file}.")
+
+
+@app.command()
+def revoke(
+    context: typer.Context,
+    name: str,
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Make all of a user's kubeconfigs useless. The password and the SSH keys stay."""
+    from aictl.teaching import users
+
+    confirm(f"Revoke the credentials of {name}?", yes or dry_run)
+    with office_of(context, dry_run) as office:
+        users.revoke(office, name)
+    report(office.changes, as_json)

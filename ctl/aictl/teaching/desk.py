@@ -1,0 +1,119 @@
+"""The cluster as one user sees it, with that user's own rights, whether a student or the admin is typing."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from aictl.errors import AictlError, BadInput, Refused
+from aictl.site.model import Site
+from aictl.teaching.api import Api, Conflict, Item, manifest, path_of
+from aictl.teaching.names import KIND, NAME, OWNER, UID_OF, USERS
+from aictl.teaching.office import open_office, read_offer
+from aictl.teaching.pods import Person
+from aictl.teaching.quantities import amount
+from aictl.teaching.records import Tenant, user_named
+
+_SESSION_S = 86400
+
+
+@dataclass
+class Desk:
+    api: Api
+    person: Person
+    offer: dict[str, Any]
+
+    @classmethod
+    def of(cls, api: Api, name: str, tenant: str) -> "Desk":
+        namespace = api.ask("GET", f"/api/v1/namespaces/{tenant}")
+        person = Person(name, int(namespace["metadata"]["annotations"][UID_OF + name]), Tenant.of(namespace))
+        return cls(api, person, read_offer(api) or {})
+
+    @property
+    def namespace(self) -> str:
+        return self.person.tenant.name
+
+    def require(self, addon: str) -> None:
+        if addon not in self.offer["addons"]:
+            raise Refused(f"{addon} is not switched on. The admin adds it to platform.addons, and runs `aictl apply`.")
+
+    def require_quota(self, limits: Mapping[str, str], count: int) -> None:
+        quota = self.api.ask("GET", f"/api/v1/namespaces/{self.namespace}/resourcequotas/tenant")["spec"]["hard"]
+        for key, each in limits.items():
+            if amount(each) * count > amount(most := quota.get(f"requests.{key}", "0")):
+                asked = f"{count} × {each}" if count > 1 else each
+                advice = "Ask for less, or for a larger quota."
+                raise Refused(f"it can never fit: it asks for {asked} of {key}, and the quota is {most}. {advice}")
+
+    def try_pod(self, template: Item) -> None:
+        """A controller would only note in an event that its pod was refused. A quota that is full now may clear."""
+        pod = manifest("Pod", "trial", self.namespace, template["metadata"]["labels"], spec=template["spec"])
+        try:
+            self.api.create(pod, dry_run=True)
+        except Conflict:
+            return
+        except Refused as error:
+            if "exceeded quota" not in str(error):
+                raise
+
+    def start(self, main: Item, parts: Sequence[Item], dry_run: bool) -> None:
+        """The parts belong to the first, and go when it is deleted."""
+        try:
+            made = self.api.create(main, dry_run)
+        except Conflict:
+            name = main["metadata"]["labels"][NAME]
+            raise BadInput(f"there is already one named {name}. End it, or choose another name.") from None
+        try:
+            for part in () if dry_run else parts:
+                self.put(part, made)
+        except AictlError:
+            self.api.delete(main)
+            raise
+
+    def put(self, part: Item, parent: Item) -> None:
+        head = {key: parent[key] for key in ("apiVersion", "kind")}
+        part["metadata"]["ownerReferences"] = [head | {key: parent["metadata"][key] for key in ("name", "uid")}]
+        try:
+            self.api.create(part)
+        except Conflict:  # Left by a namesake that has just been deleted.
+            self.api.delete(part)
+            self.api.create(part)
+
+
+def owned(api: Api, path: str, kind: str, owner: str | None = None, name: str | None = None) -> list[Item]:
+    labels = {KIND: kind, OWNER: owner, NAME: name}
+    return api.items(path, ",".join(f"{key}={value}" for key, value in labels.items() if value))
+
+
+def collection(kind: str, namespace: str) -> str:
+    return path_of(manifest(kind, "", namespace), named=False)
+
+
+def _chosen(config: Mapping[str, Any], kind: str, name: str) -> dict[str, str]:
+    return dict(next(entry[kind] for entry in config[f"{kind}s"] if entry["name"] == name))
+
+
+def own_desk(file: Path) -> Desk:
+    try:
+        config = yaml.safe_load(file.read_bytes())
+        context = _chosen(config, "context", config["current-context"])
+        api = Api(_chosen(config, "cluster", context["cluster"]), _chosen(config, "user", context["user"]))
+        tenant = context["namespace"]
+    except (OSError, yaml.YAMLError, LookupError, TypeError, ValueError, StopIteration) as error:
+        cause = error.strerror if isinstance(error, OSError) else "these are not a user's credentials"
+        raise BadInput(f"{file}: {cause}. The admin writes them with `aictl user credentials`.") from None
+    review = api.ask("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", {})
+    prefix, _, name = review["status"]["userInfo"]["username"].rpartition(":")
+    if prefix != f"system:serviceaccount:{USERS}":
+        raise BadInput(f"{file} is not a user's. As the admin, work from the site's folder, with --user.")
+    return Desk.of(api, name, tenant)
+
+
+@contextmanager
+def borrowed_desk(site: Site, name: str) -> Iterator[Desk]:
+    with open_office(site) as office:
+        tenant = user_named(office.api, name).tenant
+        yield Desk.of(Api(office.api.cluster, {"token": office.token(USERS, name, _SESSION_S)}), name, tenant)

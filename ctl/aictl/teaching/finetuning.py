@@ -1,0 +1,61 @@
+"""LLaMA-Factory, as a job and as a web page."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from aictl.teaching.api import Item, manifest
+from aictl.teaching.desk import Desk
+from aictl.teaching.job_objects import Job
+from aictl.teaching.nodes import Wish
+from aictl.teaching.placing import place
+
+FRAMEWORK = "llama-factory"
+_PAGE_PORT = 7860
+# The page holds its cards even when nobody looks at it.
+_PAGE_S = 8 * 3600
+_RATES = {"lora": 1e-4, "freeze": 1e-4, "full": 1e-5}
+
+
+def as_job(desk: Desk, job: Job, model: str, dataset: str, method: str, own: Mapping[str, Any]) -> Job:
+    desk.require("finetune")
+    settings = {
+        "stage": "sft",
+        "do_train": True,
+        "model_name_or_path": model,
+        "finetuning_type": method,
+        "template": "default",
+        "learning_rate": _RATES[method],
+        "per_device_train_batch_size": 1,
+        "bf16": bool(job.wish.cards),
+        "output_dir": f"{desk.person.home}/jobs/{job.name}",
+        "logging_steps": 5,
+        "save_steps": 200,
+        "save_total_limit": 3,
+        "report_to": "none",
+    }
+    plan = json.dumps({"name": job.name, "dataset": dataset, "settings": settings | dict(own)})
+    wish = replace(job.wish, environment={"HF_HOME": "/scratch/hf"} | dict(job.wish.environment))
+    return replace(job, wish=wish, words=["train"], files={"plan.json": plan.encode()})
+
+
+def page(desk: Desk) -> Item:
+    labels = desk.person.labels("ui", FRAMEWORK)
+    return manifest("batch/v1/Job", desk.person.object_name("ui", FRAMEWORK), desk.namespace, labels)
+
+
+def open_page(desk: Desk, wish: Wish, dry_run: bool) -> str:
+    """Returns its address."""
+    desk.require("finetune")
+    desk.require("workspaces")
+    url, main = f"{desk.offer['url']}/hub/apps/{FRAMEWORK}", page(desk)
+    settings = {"GRADIO_SERVER_PORT": str(_PAGE_PORT), "GRADIO_ROOT_PATH": url, "GRADIO_ANALYTICS_ENABLED": "False"}
+    command = ["sh", "-c", f"mkdir -p {FRAMEWORK}/data && cd {FRAMEWORK} && exec llamafactory-cli webui"]
+    wish = replace(wish, environment=settings | dict(wish.environment))
+    template = place(desk, main["metadata"]["labels"], FRAMEWORK, wish, command).template
+    template["spec"]["restartPolicy"] = "Never"
+    desk.try_pod(template)
+    spec = {"template": template, "backoffLimit": 2, "activeDeadlineSeconds": _PAGE_S, "ttlSecondsAfterFinished": 60}
+    desk.start(main | {"spec": spec}, [], dry_run)
+    return f"{url}/"

@@ -1,0 +1,80 @@
+"""The hosts' side of tenants and users: folders on the share, and accounts on the login hosts."""
+
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from aictl.engine import ssh
+from aictl.errors import AictlError
+from aictl.teaching.office import Office
+from aictl.teaching.records import Tenant, User, home_of
+
+_FUNCTIONS = Path(__file__).with_name("folders.sh")
+_TIMEOUT_S = 600
+Call = Sequence[str | int]
+
+
+def _run(office: Office, host: str, calls: Sequence[Call]) -> list[str]:
+    """Returns what it printed. The mark parts the script from a password that sudo may not have asked for."""
+    script = "\n".join([_FUNCTIONS.read_text(), *(shlex.join(map(str, call)) for call in calls)])
+    line = shlex.join(ssh.as_root(office.site, "sh", "-c", f"sed '1,/^#script$/d' | sh -es {office.dry_run:d}"))
+    command = [*ssh.command(office.site, host, "-o", "BatchMode=yes"), line]
+    given = f"{ssh.sudo_password() or ''}\n#script\n{script}\n"
+    try:
+        done = subprocess.run(command, input=given, capture_output=True, text=True, timeout=_TIMEOUT_S)
+    except subprocess.TimeoutExpired:
+        raise AictlError(f"{host}: the share has not answered in {_TIMEOUT_S} s. Run `aictl status`.") from None
+    if done.returncode == ssh.SSH_FAILED:
+        raise AictlError("{}: {}. {}".format(host, *ssh.explain(done.stderr)))
+    if done.returncode:
+        raise AictlError(f"{host}: {done.stderr.strip()[-400:]}. Mend that, and run this again.")
+    return done.stdout.splitlines()
+
+
+def _on_share(office: Office, calls: Sequence[Call]) -> list[str]:
+    return _run(office, office.door.host, [("share", office.offer["root"]), *calls]) if office.offer["root"] else []
+
+
+def _report(office: Office, subject: str, steps: Sequence[str]) -> None:
+    if steps:
+        office.make(subject, ", ".join(steps[:3]) + f" and {len(steps) - 3} more" * (len(steps) > 3))
+
+
+def last_id(office: Office) -> int:
+    """The share's own note of it, which outlasts a restore of the cluster from an older backup."""
+    return max(map(int, _on_share(office, [("last_id",)])), default=0)
+
+
+def note_last_id(office: Office, number: int) -> None:
+    _on_share(office, [("note_last_id", number)])
+
+
+def _root_of(tenant: Tenant) -> str:
+    return str(Path(tenant.folder or "").parent.parent)
+
+
+def make_folders(office: Office, tenant: Tenant, users: Sequence[User]) -> None:
+    if tenant.folder:
+        calls: list[Call] = [("share", _root_of(tenant)), ("tenant", tenant.folder, tenant.gid)]
+        for user in users:
+            home = f"{tenant.folder}/{home_of(user.name, user.uid)}"
+            calls.append(("home", home, user.uid, tenant.gid, "\n".join(user.keys)))
+        _report(office, f"tenant {tenant.name}", _run(office, office.door.host, calls))
+
+
+def delete_folders(office: Office, tenant: Tenant, users: Sequence[User] | None) -> None:
+    """With no users, the whole tenant's."""
+    if tenant.folder:
+        inner = ["."] if users is None else [home_of(user.name, user.uid) for user in users]
+        calls = [("share", _root_of(tenant)), *(("erase", str(Path(tenant.folder, name))) for name in inner)]
+        _report(office, f"tenant {tenant.name}", _run(office, office.door.host, calls))
+
+
+def keep_logins(office: Office, tenants: dict[str, Tenant], users: Sequence[User]) -> None:
+    """Whoever has an SSH key has an account on each login host, and nobody else has."""
+    able = [(user, tenant) for user in users if user.keys and (tenant := tenants[user.tenant]).folder]
+    calls: list[Call] = [("only_logins", *(user.login for user, _ in able))]
+    calls += [("login", u.uid, t.gid, f"{t.folder}/{home_of(u.name, u.uid)}") for u, t in able]
+    for host in office.site.with_role("login"):
+        _report(office, host, _run(office, host, calls))

@@ -1,0 +1,25 @@
+"""The names and labels of the platform's objects. The admission policies and the hub's settings repeat some."""
+
+import re
+
+from aictl.errors import BadInput
+from aictl.site.wording import shown
+
+USERS, PLATFORM, LIBRARY = "aictl-users", "aictl-platform", "library"
+TENANT, OWNER, KIND, NAME = (f"aictl.cluster/{word}" for word in ("tenant", "owner", "kind", "name"))
+UID_OF = "uid.aictl.cluster/"
+# Owns what runs for a whole tenant, such as its MLflow.
+TENANT_OWNER = "aictl-tenant"
+ROLES = ("viewer", "member", "admin")
+PRIORITIES = ("low", "medium", "high", "urgent")
+# Short enough that a pod's name, which holds its user's and its own, is a DNS label.
+LONGEST = 24
+_RESERVED = rf"default|{LIBRARY}|(aictl|kube|volcano|calico)-.*"
+
+
+def checked(what: str, name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name) or len(name) > LONGEST:
+        raise BadInput(f"{shown(name)} cannot name a {what}. Use at most {LONGEST} lower-case letters, digits and '-'.")
+    if what in ("tenant", "user") and re.fullmatch(_RESERVED, name):
+        raise BadInput(f"the name {name} is the platform's own. Give the {what} another.")
+    return name

@@ -1,0 +1,35 @@
+"""Kubernetes' amounts, such as 500m and 8Gi."""
+
+import re
+from fractions import Fraction
+
+from aictl.errors import BadInput
+from aictl.site.wording import shown
+
+_FACTORS: dict[str, Fraction | int] = {"": 1, "m": Fraction(1, 1000)}
+_FACTORS |= {letter: 1000**power for power, letter in enumerate("kMGTPE", 1)}
+_FACTORS |= {f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", 1)}
+
+
+def amount(text: str) -> Fraction:
+    number = text.rstrip("mkKMGTPEi")
+    return Fraction(number) * _FACTORS[text[len(number) :]]
+
+
+def cores(option: str, text: str) -> str:
+    if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,3}|m)?", text) or not amount(text):
+        raise BadInput(f"{option}: {shown(text)} is not a number of cores. Write it like 4 or 0.5.")
+    return text
+
+
+def size(option: str, text: str) -> str:
+    """With a unit, since Kubernetes takes a bare 8 for bytes and 8m for thousandths of one."""
+    found = re.fullmatch(r"([0-9]{1,7}(?:\.[0-9]{1,3})?) ?([MGT])(i?)B?", text, re.IGNORECASE | re.ASCII)
+    if not found or not Fraction(found[1]):
+        raise BadInput(f"{option}: {shown(text)} is not a size. Write it like 8Gi or 512Mi.")
+    return found[1] + found[2].upper() + found[3].lower()
+
+
+def in_words(resource: str, count: Fraction) -> str:
+    is_bytes = resource.endswith(("memory", "storage"))
+    return f"{float(count / 2**30):.4g}Gi" if is_bytes else f"{float(count):g}"

@@ -1,0 +1,155 @@
+"""OpenAI-compatible endpoints: vLLM on cards, llama.cpp on CPUs."""
+
+import math
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from aictl.errors import BadInput, Refused
+from aictl.site.wording import unknown
+from aictl.teaching.api import Api, Item, encoded, manifest, path_of
+from aictl.teaching.desk import Desk, collection, owned
+from aictl.teaching.names import NAME, OWNER, checked
+from aictl.teaching.nodes import Wish
+from aictl.teaching.office import read_offer
+from aictl.teaching.placing import place
+from aictl.teaching.pods import add_volume
+from aictl.teaching.quantities import amount
+
+DEPLOYMENT = "apps/v1/Deployment"
+PORT = 8000
+FIRST_KEY = "first"
+# Each key is a file, so that none is on a command line. Both engines would take an empty list for no guard at all.
+_KEYS = "set -e; cat /keys/* >/scratch/keys; grep -q . /scratch/keys; "
+_LLAMA_CPP = _KEYS + 'exec /app/llama-server --api-key-file /scratch/keys "$@"'
+_VLLM = (
+    _KEYS + "{ echo api-key:; sed 's/^/- /' /scratch/keys; } >/scratch/keys.yaml; "
+    # At INFO it prints the keys, and classmates can read a pod's log.
+    'VLLM_LOGGING_LEVEL=WARNING VLLM_NO_USAGE_STATS=1 exec vllm serve "$@" --config /scratch/keys.yaml'
+)
+
+
+def _command(name: str, model: str, wish: Wish, words: Sequence[str]) -> list[str]:
+    listen = ["--host", "0.0.0.0", "--port", str(PORT)]
+    if wish.cards:
+        own = [model, "--served-model-name", name, "--tensor-parallel-size", str(wish.cards)]
+        return ["sh", "-c", _VLLM, "sh", *own, *listen, *words]
+    if not model.endswith(".gguf"):
+        raise BadInput("on CPUs the model must be a .gguf file. Name one, or add --cards.")
+    own = ["--model", model, "--alias", name, "--threads", str(math.ceil(amount(wish.cpu)))]
+    return ["sh", "-c", _LLAMA_CPP, "sh", *own, *listen, *words]
+
+
+def _key_secret(desk: Desk, name: str, label: str, key: str = "") -> Item:
+    secret, labels = f"{desk.person.secret_name('serve', name)}.{label}", desk.person.labels("serve", name)
+    return manifest("Secret", secret, desk.namespace, labels, data=encoded({"key": f"{key}\n"}))
+
+
+def _source(secret: Item, label: str) -> Item:
+    return {"secret": {"name": secret["metadata"]["name"], "items": [{"key": "key", "path": label}]}}
+
+
+def _keys_of(item: Item) -> tuple[int, dict[str, Item]]:
+    """The place of their volume, and each by its label."""
+    volumes = item["spec"]["template"]["spec"]["volumes"]
+    at = next(at for at, volume in enumerate(volumes) if volume["name"] == "keys")
+    return at, {source["secret"]["items"][0]["path"]: source for source in volumes[at]["projected"]["sources"]}
+
+
+def _new_key() -> str:
+    return f"sk-{secrets.token_hex(24)}"
+
+
+def _url(base: str, item: Item) -> str:
+    own = item["metadata"]
+    return f"{base}/models/{own['namespace']}/{own['labels'][OWNER]}/{own['labels'][NAME]}/v1"
+
+
+def start(
+    desk: Desk, name: str, model: str, wish: Wish, replicas: int, words: Sequence[str], dry_run: bool
+) -> dict[str, Any]:
+    desk.require("serve")
+    labels, own = desk.person.labels("serve", checked("model", name)), desk.person.object_name("serve", name)
+    engine, command = "vllm" if wish.cards else "llama-cpp", _command(name, model, wish, words)
+    template = place(desk, labels, engine, wish, command, pods=replicas).template
+    secret = _key_secret(desk, name, FIRST_KEY, key := _new_key())
+    add_volume(template, "keys", {"projected": {"sources": [_source(secret, FIRST_KEY)]}}, {"/keys": ""})
+    probe = {"httpGet": {"path": "/health", "port": PORT}, "periodSeconds": 3, "timeoutSeconds": 3}
+    template["spec"]["containers"][0]["readinessProbe"] = probe
+    desk.try_pod(template)
+    # No surge: there may be no card to spare, and a revoked key must not live on in an old replica.
+    strategy = {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
+    spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "strategy": strategy, "template": template}
+    main = manifest(DEPLOYMENT, own, desk.namespace, labels, spec=spec)
+    service = manifest("Service", own, desk.namespace, labels, spec={"selector": labels, "ports": [{"port": PORT}]})
+    desk.start(main, [secret, service], dry_run)
+    url = _url(desk.offer["url"], main)
+    return {"url": url, "model": name, "key": None if dry_run else key, "objects": [main, service]}
+
+
+def endpoint_named(desk: Desk, name: str, owner: str | None = None) -> Item:
+    items = owned(desk.api, collection(DEPLOYMENT, desk.namespace), "serve", owner or desk.person.name)
+    if name not in (known := {item["metadata"]["labels"][NAME]: item for item in items}):
+        raise BadInput(unknown("model", name, known))
+    return known[name]
+
+
+def report(api: Api, tenant: str = "", owner: str | None = None) -> list[dict[str, Any]]:
+    base = (read_offer(api) or {}).get("url") or ""
+    return [
+        {
+            "name": item["metadata"]["labels"][NAME],
+            "user": item["metadata"]["labels"][OWNER],
+            "tenant": item["metadata"]["namespace"],
+            "replicas": item["spec"]["replicas"],
+            "ready": min(item["status"].get(key, 0) for key in ("readyReplicas", "updatedReplicas")),
+            "keys": list(_keys_of(item)[1]),
+            "url": _url(base, item),
+        }
+        for item in owned(api, collection(DEPLOYMENT, tenant), "serve", owner)
+    ]
+
+
+def scale(desk: Desk, name: str, replicas: int, dry_run: bool) -> bool:
+    item = endpoint_named(desk, name)
+    desk.require_quota(item["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"], replicas)
+    desk.api.ask("PATCH", path_of(item), {"spec": {"replicas": replicas}}, "merge-patch+json", dryRun="All" * dry_run)
+    return bool(replicas != item["spec"]["replicas"])
+
+
+def change_key(desk: Desk, name: str, label: str, revoke: bool) -> str | None:
+    """Returns a new key. The replicas restart, one at a time."""
+    item, key = endpoint_named(desk, name), _new_key()
+    (at, sources), secret = _keys_of(item), _key_secret(desk, name, checked("key", label), key)
+    if revoke and label not in sources:
+        raise BadInput(unknown("key", label, sources))
+    if revoke and len(sources) == 1:
+        raise Refused("that is its last key. Add another first, or stop the model.")
+    if not revoke and label in sources:
+        raise BadInput(f"there is a key {label}, which cannot be shown again. Choose another label, or revoke it.")
+    if not revoke:
+        desk.put(secret, item)
+    kept = [source for own, source in (sources | {label: _source(secret, label)}).items() if not revoke or own != label]
+    path = f"/spec/template/spec/volumes/{at}/projected/sources"
+    steps = [
+        {"op": "test", "path": path, "value": list(sources.values())},
+        {"op": "replace", "path": path, "value": kept},
+    ]
+    desk.api.ask("PATCH", path_of(item), steps, "json-patch+json")
+    if revoke:
+        desk.api.delete(secret)
+    return None if revoke else key
+
+
+def logs(desk: Desk, name: str) -> list[str]:
+    endpoint_named(desk, name)
+    lines = []
+    for pod in owned(desk.api, collection("Pod", desk.namespace), "serve", desk.person.name, name):
+        lines.append(f"--- {pod['metadata']['name']}: {pod['status']['phase']}")
+        if pod["status"]["phase"] == "Pending":
+            lines += [
+                condition["message"] for condition in pod["status"].get("conditions", []) if "message" in condition
+            ]
+        else:
+            lines += desk.api.lines(f"{path_of(pod)}/log", tailLines="200")
+    return lines

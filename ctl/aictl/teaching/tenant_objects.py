@@ -1,0 +1,127 @@
+"""The Kubernetes objects that make a tenant."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from aictl.teaching.api import Item, manifest
+from aictl.teaching.names import KIND, OWNER, PLATFORM, ROLES, TENANT, TENANT_OWNER, UID_OF, USERS
+from aictl.teaching.pods import Person, container, pod_template
+from aictl.teaching.records import RECORD, Tenant, User
+from ansible_collections.aictl.cluster.plugins.module_utils.volumes import MOUNT_LABEL
+
+_RBAC, _NETWORK = "rbac.authorization.k8s.io", "networking.k8s.io/v1/NetworkPolicy"
+_QUOTA_KEYS = {"cpu": ("requests", "limits"), "memory": ("requests", "limits")}
+MLFLOW_PORT = 5000
+PULLER = "puller"
+
+
+def namespace(tenant: Tenant, offer: Mapping[str, Any]) -> Item:
+    labels = {TENANT: tenant.name, "pod-security.kubernetes.io/enforce": "restricted"}
+    item = manifest("Namespace", tenant.name, labels=labels)
+    notes = {RECORD: tenant.as_text(), "aictl.cluster/gid": str(tenant.gid), UID_OF + TENANT_OWNER: str(tenant.gid)}
+    item["metadata"]["annotations"] = notes | {"aictl.cluster/registry": offer["registry"] or "none"}
+    return item
+
+
+def _binding(tenant: str, role: str, accounts: Iterable[tuple[str, str]]) -> Item:
+    subjects = [{"kind": "ServiceAccount", "namespace": space, "name": name} for space, name in accounts]
+    reference = {"apiGroup": _RBAC, "kind": "ClusterRole", "name": f"aictl-{role}"}
+    return manifest(f"{_RBAC}/v1/RoleBinding", f"aictl-{role}", tenant, roleRef=reference, subjects=subjects)
+
+
+def membership(tenant: str, users: Iterable[User]) -> list[Item]:
+    """The UIDs are on the namespace, because that is all that an admission policy can read."""
+    users, uids = sorted(users, key=lambda user: user.name), manifest("Namespace", tenant)
+    uids["metadata"]["annotations"] = {UID_OF + user.name: str(user.uid) for user in users}
+    return [uids, *(_binding(tenant, role, [(USERS, u.name) for u in users if u.role == role]) for role in ROLES)]
+
+
+def limits(tenant: Tenant, cards: Iterable[str]) -> list[Item]:
+    """A card that a quota does not name would have no limit, so each that the cluster has is named."""
+    hard = {
+        f"{side}.{resource}": count
+        for resource, count in (dict.fromkeys(cards, "0") | tenant.quota).items()
+        for side in _QUOTA_KEYS.get(resource, ("requests",))
+    }
+    usual = {"type": "Container", "default": {"cpu": "500m", "memory": "512Mi"}}
+    return [
+        manifest("ResourceQuota", "tenant", tenant.name, spec={"hard": hard}),
+        manifest("LimitRange", "tenant", tenant.name, spec={"limits": [usual]}),
+    ]
+
+
+def fences(tenant: Tenant, offer: Mapping[str, Any]) -> list[Item]:
+    def named(name: str) -> Item:
+        return {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}}
+
+    own: Item = {"podSelector": {}}
+    dns = named("kube-system") | {"podSelector": {"matchLabels": {"k8s-app": "kube-dns"}}}
+    # NFS believes any UID that a client names, so no pod may speak to the file servers itself.
+    closed = [offer["pod_cidr"], *(f"{address}/32" for address in offer["file_servers"])]
+    outside = {"ipBlock": {"cidr": "0.0.0.0/0", "except": closed}}
+    api = {
+        "to": [{"ipBlock": {"cidr": f"{address}/32"}} for address in offer["control_addresses"]],
+        "ports": [{"port": port} for port in offer["api_ports"]],
+    }
+    whole = {
+        "podSelector": {},
+        "policyTypes": ["Ingress", "Egress"],
+        "ingress": [{"from": [named(PLATFORM)]}],
+        "egress": [{"to": [own, dns, named(PLATFORM), outside]}, api],
+    }
+    # These are reached through the gateway only: some have no login, and vLLM's keys guard only some of its paths.
+    unguarded = {"matchExpressions": [{"key": KIND, "operator": "NotIn", "values": ["workspace", "ui", "serve"]}]}
+    peers = {"podSelector": unguarded, "ingress": [{"from": [own]}]}
+    return [manifest(_NETWORK, "tenant", tenant.name, spec=whole), manifest(_NETWORK, "peers", tenant.name, spec=peers)]
+
+
+def volumes(tenant: Tenant, offer: Mapping[str, Any]) -> list[Item]:
+    """Pod Security allows no host path, so each of the platform's folders is a claim that is bound beforehand."""
+    paths = {"cache": offer["cache"]}
+    paths |= {"files": tenant.folder, "public": tenant.folder.rsplit("/", 2)[0] + "/public"} if tenant.folder else {}
+    found, common = [], {"accessModes": ["ReadWriteMany"], "storageClassName": ""}
+    for claim, path in paths.items():
+        name, least = f"{tenant.name}-{tenant.gid}-{claim}", {"storage": "1"}
+        place = {"hostPath": {"path": path, "type": "Directory"}, "persistentVolumeReclaimPolicy": "Retain"}
+        held = {"capacity": least, "claimRef": {"namespace": tenant.name, "name": claim}}
+        asked = {"volumeName": name, "resources": {"requests": least}}
+        found.append(manifest("PersistentVolume", name, labels={TENANT: tenant.name}, spec=common | place | held))
+        # So that `storage remove` sees them.
+        labels = {MOUNT_LABEL: offer["mount"]} if claim == "files" and offer["mount"] else {}
+        found.append(manifest("PersistentVolumeClaim", claim, tenant.name, labels, spec=common | asked))
+    return found
+
+
+def access(tenant: Tenant) -> list[Item]:
+    return [
+        manifest("ServiceAccount", "default", tenant.name, imagePullSecrets=[{"name": PULLER}]),
+        manifest("ServiceAccount", PULLER, tenant.name),
+        _binding(tenant.name, PULLER, [(tenant.name, PULLER)]),
+        _binding(tenant.name, "hub", [(PLATFORM, "workspaces")]),
+    ]
+
+
+def queue(tenant: Tenant) -> Item:
+    spec = {"weight": tenant.weight, "reclaimable": True}
+    return manifest("scheduling.volcano.sh/v1beta1/Queue", tenant.name, spec=spec)
+
+
+def mlflow(tenant: Tenant, image: str = "", architectures: Iterable[str] = (), origin: str = "") -> list[Item]:
+    labels = {OWNER: TENANT_OWNER, KIND: "mlflow"}
+    command = ["mlflow", "server", "--host=0.0.0.0", f"--port={MLFLOW_PORT}", "--workers=1", "--allowed-hosts=*"]
+    command += ["--backend-store-uri=sqlite:////mlflow/runs.db", "--artifacts-destination=/mlflow/artifacts"]
+    environment = {"HOME": "/mlflow", "USER": "mlflow", "MLFLOW_SERVER_CORS_ALLOWED_ORIGINS": origin}
+    environment |= {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"}
+    server = container(image, command, environment) | {
+        "resources": {"requests": {"cpu": "50m", "memory": "512Mi"}, "limits": {"cpu": "1", "memory": "2Gi"}},
+        "volumeMounts": [{"name": "files", "subPath": "mlflow", "mountPath": "/mlflow"}],
+        "readinessProbe": {"tcpSocket": {"port": MLFLOW_PORT}, "periodSeconds": 3},
+    }
+    template = pod_template(Person(TENANT_OWNER, tenant.gid, tenant), labels, server, architectures)
+    template["spec"]["volumes"] = [{"name": "files", "persistentVolumeClaim": {"claimName": "files"}}]
+    # Its database is one file, which two servers must never share.
+    spec = {"selector": {"matchLabels": labels}, "strategy": {"type": "Recreate"}, "template": template}
+    return [
+        manifest("apps/v1/Deployment", "mlflow", tenant.name, labels, spec=spec),
+        manifest("Service", "mlflow", tenant.name, labels, spec={"selector": labels, "ports": [{"port": MLFLOW_PORT}]}),
+    ]

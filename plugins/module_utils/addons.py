@@ -1,0 +1,109 @@
+"""The teaching platform's releases: each with its folder, its certificate and its health check."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ansible_collections.aictl.cluster.plugins.module_utils import served_certificates
+from ansible_collections.aictl.cluster.plugins.module_utils.bundle import Mirrors
+from ansible_collections.aictl.cluster.plugins.module_utils.helm import Release
+from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl
+from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, Refusal, attempt, run
+
+# The charts run as it. Tenants and users are numbered from the next one.
+UID = "70000"
+_MARK = "aictl.cluster/addon=true"
+
+
+def _write(files: Mapping[str, str], folder: Path) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+
+
+def _keep_folder(changes: Changes, folder: str, share: str) -> None:
+    is_there = attempt("stat", "--format=%u", folder, timeout=20).stdout.strip() == UID
+    if not is_there and changes.make(f"make {folder}"):
+        if attempt("mountpoint", "--quiet", share, timeout=20).returncode:
+            raise HostError(f"{share} is not mounted", "Run `aictl status`.")
+        run("install", "--directory", "--mode=0700", f"--owner={UID}", f"--group={UID}", folder, timeout=20)
+
+
+def _is_rolled_out(kubectl: Kubectl, namespace: str, workload: str, seconds: int) -> bool:
+    wait = [f"--namespace={namespace}", f"--timeout={seconds}s"]
+    return not attempt(*kubectl.command, "rollout", "status", workload, *wait, timeout=seconds + 30).returncode
+
+
+def _require_ready(changes: Changes, kubectl: Kubectl, own: Mapping[str, Any], seconds: int) -> None:
+    for workload in own["ready"]:
+        if not _is_rolled_out(kubectl, own["namespace"], workload, 3 if changes.check_mode else seconds):
+            cause = f"the add-on {own['name']} is not ready: {workload}"
+            if not changes.check_mode:
+                raise HostError(cause, f"See `aictl kubectl -- describe pods --namespace {own['namespace']}`.")
+            changes.warnings.append(cause)
+
+
+def _remove(changes: Changes, kubectl: Kubectl, release: Release) -> None:
+    """A chart's kinds of object would go with it, and all jobs of those kinds."""
+    for text in release.status().get("manifest", "").split("\n---"):
+        if "\nkind: CustomResourceDefinition" in text and "scope: Namespaced" in text:
+            for kind in re.findall(r"(?m)^  name: (\S+)$", text):
+                if kubectl.run("get", kind, "--all-namespaces", "--output=name", "--ignore-not-found").strip():
+                    raise Refusal(f"{release.name} still has {kind}", "Delete those first, or switch it on again.")
+    if changes.make(f"remove the add-on {release.name}"):
+        run(*release.helm, "uninstall", release.name, timeout=600)
+
+
+def converge(
+    changes: Changes,
+    address: str,
+    cluster_exists: bool,
+    releases: Sequence[Mapping[str, Any]],
+    charts: Mapping[str, Mapping[str, str]],
+    downloads: Mapping[str, Mapping[str, str]],
+    mirrors: Sequence[str],
+    public_address: str,
+    share: str | None,
+    timeout: int,
+) -> None:
+    kubectl, running = Kubectl(address), []
+    if changes.check_mode and not cluster_exists:
+        for own in releases:
+            changes.make(f"install the add-on {own['name']}")
+        return
+    if not kubectl.answers(changes):
+        return
+    for own in releases:
+        name, release = own["name"], Release(address, own["name"], own["namespace"])
+        if own["download"]:
+            (digest,) = downloads[own["download"]].values()
+            fetch: Any = partial(Mirrors(mirrors).fetch, digest)
+        elif name in charts:
+            digest = hashlib.sha256(json.dumps(charts[name], sort_keys=True).encode()).hexdigest()
+            fetch = partial(_write, charts[name])
+        else:
+            raise HostError(f"no chart {name} comes with aictl", "Give the add-on's chart a `download` in the catalog.")
+        if own["folder"]:
+            _keep_folder(changes, own["folder"], share or "")
+        values = own["values"]
+        if own["certificate"]:
+            # In the values, so that a new one restarts its servers.
+            serial = served_certificates.keep(changes, kubectl, own["namespace"], f"{name}-tls", public_address)
+            values = values | {"certificate": serial}
+        if release.is_at(digest, values):
+            running.append(own)
+        elif changes.make(f"install the add-on {name}"):
+            release.install(digest, values, fetch, "--create-namespace", f"--labels={_MARK}", "--history-max=5")
+            running.append(own)
+    for own in running:
+        _require_ready(changes, kubectl, own, timeout)
+    records = kubectl.items("secrets", "--all-namespaces", f"--selector=owner=helm,{_MARK}")
+    installed = {(record["metadata"]["labels"]["name"], record["metadata"]["namespace"]) for record in records}
+    for name, namespace in sorted(installed - {(own["name"], own["namespace"]) for own in releases}):
+        _remove(changes, kubectl, Release(address, name, namespace))

@@ -1,0 +1,60 @@
+DOCUMENTATION = """
+module: addons
+short_description: Install, upgrade and remove the platform's Helm releases
+description: Runs on a control host. One of its releases that is no longer listed is removed; its files stay.
+options:
+  address:
+    description: This host's address on the service network.
+    type: str
+    required: true
+  cluster_exists:
+    description: Whether the cluster existed when the run began. If not, check mode has nothing to compare with.
+    type: bool
+    required: true
+  releases:
+    description: Each with its name, namespace, values, download, folder, certificate, and what must be ready.
+    type: list
+    elements: dict
+    required: true
+  charts:
+    description: The files of the charts that come with aictl.
+    type: dict
+    required: true
+  downloads:
+    description: The digests of the bundle's files, by component.
+    type: dict
+    required: true
+  mirrors:
+    description: Addresses that give a file of the bundle once its digest is appended, tried in turn.
+    type: list
+    elements: str
+    required: true
+  public_address:
+    description: The address that certificates name.
+    type: str
+    required: true
+  share:
+    description: The mount that holds the releases' folders.
+    type: str
+  timeout:
+    description: Seconds that each workload may take to be ready.
+    type: int
+    required: true
+"""
+
+from ansible_collections.aictl.cluster.plugins.module_utils.addons import converge
+from ansible_collections.aictl.cluster.plugins.module_utils.module import run_module
+
+if __name__ == "__main__":
+    run_module(
+        converge,
+        address={"type": "str", "required": True},
+        cluster_exists={"type": "bool", "required": True},
+        releases={"type": "list", "elements": "dict", "required": True},
+        charts={"type": "dict", "required": True},
+        downloads={"type": "dict", "required": True},
+        mirrors={"type": "list", "elements": "str", "required": True},
+        public_address={"type": "str", "required": True},
+        share={"type": "str"},
+        timeout={"type": "int", "required": True},
+    )

@@ -1,0 +1,2 @@
+---
+addons_timeout: 900

@@ -1,0 +1,4 @@
+---
+apiVersion: v2
+name: registry
+version: 1.0.0

@@ -1,0 +1,4 @@
+---
+apiVersion: v2
+name: workspaces
+version: 1.0.0

@@ -1,0 +1,73 @@
+"""What the hub knows of the cluster: the chart's values, and the users that aictl keeps."""
+
+import base64
+import hashlib
+import hmac
+import json
+import os
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from kubernetes_asyncio.client.rest import ApiException
+from kubespawner.clients import load_config, shared_client
+
+VALUES = json.loads(Path("/settings/values.json").read_bytes())
+USERS, OWNER, KIND = "aictl-users", "aictl.cluster/owner", "aictl.cluster/kind"
+_KEY = Path("/store/key")
+
+
+@cache
+def _master_key() -> bytes:
+    if not _KEY.exists():
+        (partial := _KEY.with_suffix(".partial")).write_bytes(os.urandom(32))
+        partial.rename(_KEY)
+    return _KEY.read_bytes()
+
+
+def secret_key(purpose: str) -> bytes:
+    return hmac.digest(_master_key(), purpose.encode(), hashlib.sha256)
+
+
+def core() -> Any:
+    load_config()
+    return shared_client("CoreV1Api")
+
+
+async def record_of(name: str) -> "dict[str, Any] | None":
+    """None also for a user who is being removed, and has no password any more."""
+    if not re.fullmatch("[a-z0-9-]{1,63}", name):
+        return None
+    try:
+        secret = await core().read_namespaced_secret(name, USERS)
+    except ApiException as error:
+        if error.status == 404:
+            return None
+        raise
+    record: dict[str, Any] = json.loads(base64.b64decode(secret.data["record"]))
+    return record if record["password"] else None
+
+
+async def set_password(name: str, hashed: str) -> None:
+    secret = await core().read_namespaced_secret(name, USERS)
+    record = json.loads(base64.b64decode(secret.data["record"]))
+    record["password"] = record["password"] and hashed
+    secret.data["record"] = base64.b64encode(json.dumps(record, sort_keys=True).encode()).decode()
+    await core().replace_namespaced_secret(name, USERS, secret)
+
+
+async def kubeconfig(record: "dict[str, Any]", days: int) -> str:
+    request = {"spec": {"audiences": [], "expirationSeconds": days * 86400}}
+    granted = await core().create_namespaced_service_account_token(record["name"], USERS, request)
+    authority = base64.b64encode(Path("/var/run/secrets/kubernetes.io/serviceaccount/ca.crt").read_bytes()).decode()
+    site, name = VALUES["name"], record["name"]
+    config = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": site, "cluster": {"server": VALUES["api"], "certificate-authority-data": authority}}],
+        "users": [{"name": name, "user": {"token": granted.status.token}}],
+        "contexts": [{"name": site, "context": {"cluster": site, "user": name, "namespace": record["tenant"]}}],
+        "current-context": site,
+    }
+    return json.dumps(config, indent=2)

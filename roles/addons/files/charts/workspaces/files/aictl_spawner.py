@@ -1,0 +1,137 @@
+"""A workspace: a pod in its user's tenant, under that user's UID, with the same folders as a job."""
+
+import json
+from html import escape
+from typing import Any
+
+from aictl_cluster import KIND, OWNER, VALUES, core, record_of, secret_key
+from kubernetes_asyncio.client.rest import ApiException
+from kubespawner import KubeSpawner
+from tornado.web import HTTPError
+
+CODE_PORT = 8890
+_SETTINGS, _OFFER = VALUES["workspaces"], VALUES["offer"]
+_VENDOR, _MODEL = "aictl.cluster/accelerator-vendor", "aictl.cluster/accelerator-model"
+_UNPRIVILEGED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+_CODE = f"/code/code-server/bin/code-server --bind-addr=0.0.0.0:{CODE_PORT} --disable-telemetry --disable-update-check"
+_START = f'if [ -d /code ]; then {_CODE} "$HOME" & fi; exec jupyterhub-singleuser "$@"'
+
+
+def code_password(uid: int) -> str:
+    """The gateway gives it as VS Code's cookie, so that the hub's login is the only one."""
+    return str(secret_key(f"code {uid}").hex())
+
+
+def _images() -> "dict[str, list[str]]":
+    """With the architectures of each."""
+    own = {build["image"]: build["architectures"] for build in _OFFER["frameworks"].get("notebook", [])}
+    return own | {image: [] for image in _SETTINGS["images"]}
+
+
+async def _cards(tenant: "dict[str, Any]") -> "dict[str, str]":
+    """Those that the tenant has a quota of, by `model resource`."""
+    found = {}
+    for node in (await core().list_node()).items:
+        model = node.metadata.labels.get(_MODEL)
+        for resource, count in node.status.allocatable.items() if model else ():
+            if "/" in resource and count != "0" and tenant["quota"].get(resource, "0") != "0":
+                found[f"{model} {resource}"] = f"{model} ({resource.partition('/')[2]})"
+    return dict(sorted(found.items()))
+
+
+def _select(name: str, label: str, choices: "dict[str, str]") -> str:
+    options = "".join(f'<option value="{escape(key)}">{escape(text)}</option>' for key, text in choices.items())
+    return f'<p><label>{label} <select class="form-select" name="{name}">{options}</select></label></p>'
+
+
+class Workspace(KubeSpawner):
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.start_timeout, self.http_timeout, self.delete_grace_period = 900, 300, 20
+        self.cmd, self.default_url = ["sh", "-c", _START, "sh"], "/lab"
+        self.automount_service_account_token, self.container_security_context = False, _UNPRIVILEGED
+
+    async def _whose(self) -> "tuple[dict[str, Any], dict[str, Any]]":
+        if not (record := await record_of(self.user.name)):
+            raise HTTPError(403, "You are no longer a user here.")
+        if record["role"] == "viewer":
+            raise HTTPError(403, "A viewer cannot start a workspace.")
+        namespace = await core().read_namespace(record["tenant"])
+        return record, json.loads(namespace.metadata.annotations["aictl.cluster/record"])
+
+    async def get_options_form(self) -> str:
+        cards = {"": "None"} | await _cards((await self._whose())[1])
+        form = _select("image", "Image", {image: image for image in _images()}) + _select("card", "Card", cards)
+        return form + '<p><label><input type="checkbox" name="code"> With VS Code</label></p>' * bool(VALUES["code"])
+
+    def options_form(self, _: Any = None) -> Any:
+        return self.get_options_form()
+
+    def options_from_form(self, form: "dict[str, list[str]]") -> "dict[str, str]":
+        return {key: form[key][0] for key in ("image", "card", "code") if key in form}
+
+    async def load_user_options(self) -> None:
+        """KubeSpawner calls this first at each start. The options may come from the API, so they are checked here."""
+        (record, tenant), asked = await self._whose(), self.user_options
+        name, image, card = record["name"], asked.get("image") or next(iter(_images())), asked.get("card")
+        if image not in _images() or (card and card not in await _cards(tenant)):
+            raise HTTPError(400, "That image or card is not on offer.")
+        if not tenant["folder"]:
+            raise HTTPError(503, "Your tenant has no folders yet. Ask the admin to run `aictl tenant sync`.")
+        model, _, resource = (card or "").partition(" ")
+        self.namespace, self.pod_name, self.image = record["tenant"], f"workspace-{name}", image
+        self.extra_labels = {OWNER: name, KIND: "workspace"}
+        self.cpu_limit, self.cpu_guarantee = _SETTINGS["cpu"], _SETTINGS["cpu"] / 8
+        self.mem_limit, self.mem_guarantee = f"{_SETTINGS['memory_gb']}G", f"{_SETTINGS['memory_gb'] * 256}M"
+        self.extra_resource_limits = {resource: "1"} if card else {}
+        self.node_selector = {_MODEL: model} if card else {}
+        built_for = {"key": "kubernetes.io/arch", "operator": "In", "values": _images()[image]}
+        self.node_affinity_required = [{"matchExpressions": [built_for]}] if _images()[image] else []
+        identity = {"runAsUser": record["uid"], "runAsGroup": tenant["gid"], "runAsNonRoot": True}
+        self.pod_security_context = identity | {"seccompProfile": {"type": "RuntimeDefault"}}
+        self.working_dir = home = f"/home/{name}"
+        guards = {"MOUNT_BY_RUNTIME_FOR_DP": "false"}
+        guards |= {} if resource.startswith("huawei.com/") else {"ASCEND_VISIBLE_DEVICES": "void"}
+        # An image's own packages are read-only to this UID, and its changes would not outlast the pod.
+        self.environment = guards | {"HOME": home, "USER": name, "SHELL": "/bin/bash", "PIP_USER": "1"}
+        if "mlflow" in _OFFER["addons"] and tenant["mlflow"]:
+            self.environment["MLFLOW_TRACKING_URI"] = "http://mlflow:5000"
+        self._mount(f"home/{name}.{record['uid']}", home)
+        self.init_containers: list[dict[str, Any]] = []
+        if asked.get("code") and VALUES["code"]:
+            await self._add_code(record, guards)
+
+    def _mount(self, own: str, home: str) -> None:
+        self.volumes = [
+            {"name": "files", "persistentVolumeClaim": {"claimName": "files"}},
+            {"name": "public", "persistentVolumeClaim": {"claimName": "public", "readOnly": True}},
+            {"name": "shm", "emptyDir": {"medium": "Memory"}},
+        ]
+        self.volume_mounts = [
+            {"name": "files", "mountPath": home, "subPath": own},
+            {"name": "files", "mountPath": "/shared", "subPath": "shared"},
+            {"name": "public", "mountPath": "/public"},
+            {"name": "shm", "mountPath": "/dev/shm"},
+        ]
+
+    async def _add_code(self, record: "dict[str, Any]", guards: "dict[str, str]") -> None:
+        """Copied in, so that its terminal has the workspace's own Python."""
+        name, mount = f"{record['name']}.workspace", {"name": "code", "mountPath": "/code"}
+        secret = {"metadata": {"name": name, "labels": {OWNER: record["name"]}}}
+        secret |= {"stringData": {"code": code_password(record["uid"])}}
+        try:
+            await core().create_namespaced_secret(self.namespace, secret)
+        except ApiException as error:
+            if error.status != 409:
+                raise
+            await core().replace_namespaced_secret(name, self.namespace, secret)
+        self.environment["HASHED_PASSWORD"] = {"valueFrom": {"secretKeyRef": {"name": name, "key": "code"}}}
+        self.volumes = [*self.volumes, {"name": "code", "emptyDir": {}}]
+        self.volume_mounts = [*self.volume_mounts, mount]
+        copy = {"name": "code", "image": VALUES["code"], "command": ["cp", "-R", "/usr/lib/code-server", "/code/"]}
+        variables = [{"name": key, "value": value} for key, value in (guards | {"ASCEND_VISIBLE_DEVICES": ""}).items()]
+        # HAMi gives its runtime to the whole pod, which may have it only if each container has a share.
+        limits = {key: count for key, count in self.extra_resource_limits.items() if key == "nvidia.com/vgpu"}
+        resources = {"limits": {"cpu": "1", "memory": "256Mi"} | limits, "requests": {"cpu": "10m"}}
+        own = {"env": variables, "volumeMounts": [mount], "securityContext": _UNPRIVILEGED, "resources": resources}
+        self.init_containers = [copy | own]

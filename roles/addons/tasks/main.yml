@@ -1,0 +1,33 @@
+---
+- name: Keep what tenants share
+  aictl.cluster.kube_objects:
+    address: "{{ _addons_address }}"
+    cluster_exists: "{{ preflight_cluster.exists }}"
+    name: the tenants' roles and policies
+    objects: "{{ _addons_tenancy }}"
+  delegate_to: "{{ preflight_cluster.lead }}"
+  run_once: true
+
+- name: Run the add-ons
+  aictl.cluster.addons:
+    address: "{{ _addons_address }}"
+    cluster_exists: "{{ preflight_cluster.exists }}"
+    releases: "{{ aictl_platform.releases }}"
+    charts: "{{ lookup('aictl.cluster.charts', role_path ~ '/files/charts') }}"
+    downloads: "{{ bundle_contents.files.values() | first }}"
+    mirrors: "{{ aictl_mirrors }}"
+    public_address: "{{ aictl_endpoint.address }}"
+    share: "{{ aictl_platform.offer.root }}"
+    timeout: "{{ addons_timeout }}"
+  delegate_to: "{{ preflight_cluster.lead }}"
+  run_once: true
+
+# Last, so that nothing is offered before it runs.
+- name: Tell the users what there is
+  aictl.cluster.kube_objects:
+    address: "{{ _addons_address }}"
+    cluster_exists: "{{ preflight_cluster.exists }}"
+    name: the list of add-ons and images
+    objects: ["{{ _addons_offer }}"]
+  delegate_to: "{{ preflight_cluster.lead }}"
+  run_once: true

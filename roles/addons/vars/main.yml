@@ -1,0 +1,11 @@
+---
+_addons_address: "{{ aictl_addresses[preflight_cluster.lead] }}"
+_addons_tenancy: >-
+  {{ query('ansible.builtin.file', 'tenancy/access.yml', 'tenancy/ownership.yml', 'tenancy/pods.yml')
+     | map('from_yaml') | flatten(levels=1) }}
+_addons_offer:
+  apiVersion: v1
+  kind: ConfigMap
+  metadata: {name: offer, namespace: aictl-users}
+  data:
+    offer.json: "{{ aictl_platform.offer | to_json(sort_keys=true) }}"

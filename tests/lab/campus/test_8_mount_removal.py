@@ -1,0 +1,16 @@
+"""After the tenants, who need the share."""
+
+import pytest
+
+from aictl.site.load import load_site
+from lab_site import causes, needs_lab
+
+pytestmark = [needs_lab, pytest.mark.in_order]
+
+
+def test_a_mount_goes_only_when_it_is_unused_and_its_files_stay(site):
+    assert "default/shared" in causes(site.do("storage", "remove", "data", expect=3))
+    site.kubectl("delete", "pod/writer", "pod/reader", "pvc/shared")
+    site.do("storage", "remove", "data")
+    assert not load_site(site.folder).storage.mounts
+    assert site.ssh("gpu01", "ls -A '/class data'; cat /var/lib/lab-shares/*/volumes/default/*/file") == "thesis"
