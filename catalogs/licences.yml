@@ -23,3 +23,7 @@ licences:
   pause: Apache-2.0
   python: Python-2.0
   runc: Apache-2.0
+  vc-controller-manager: Apache-2.0
+  vc-scheduler: Apache-2.0
+  vc-webhook-manager: Apache-2.0
+  volcano: Apache-2.0

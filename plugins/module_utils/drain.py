@@ -10,6 +10,7 @@ from typing import Any
 from ansible_collections.aictl.cluster.plugins.module_utils import jobs
 from ansible_collections.aictl.cluster.plugins.module_utils.jobs import Pod
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl, is_ready
+from ansible_collections.aictl.cluster.plugins.module_utils.notices import Notices, is_workspace
 from ansible_collections.aictl.cluster.plugins.module_utils.work import (
     Changes,
     HostError,
@@ -157,6 +158,15 @@ def _move_pods(
         ]
 
 
+def _end_workspaces(changes: Changes, notices: Notices, nodes: Sequence[str], spared: Sequence[str] | None) -> None:
+    """Only once all other jobs have ended, so that none is ended for a drain that then gives up."""
+    pods = jobs.concerned(jobs.live_pods(notices.kubectl), spared)
+    left = [pod for pod in pods if pod["spec"].get("nodeName") in nodes and jobs.kind_of(pod) == "job"]
+    for pod in notices.give(left) if all(map(is_workspace, left)) else ():
+        if not pod["metadata"].get("deletionTimestamp") and not _evict(notices.kubectl, pod):
+            changes.make(f"end the workspace {_name(pod)}", host=pod["spec"]["nodeName"])
+
+
 def drain(
     changes: Changes,
     address: str,
@@ -167,18 +177,23 @@ def drain(
     evict_jobs: bool,
     move_pods: bool,
     spared: Sequence[str] | None = None,
+    notice: int = 600,
 ) -> None:
     kubectl, deadline = Kubectl(address), time.monotonic() + wait
+    notices = Notices(kubectl, notice)
     try:
         while not (evict_jobs or changes.check_mode) and (
             running := [*jobs.jobs_on(kubectl, nodes, spared=spared), *other_jobs]
         ):
             if other_jobs or time.monotonic() >= deadline:
                 raise Refusal(f"still running at the deadline: {jobs.in_words(running)}", jobs.EVICT_ADVICE)
+            if move_pods:
+                _end_workspaces(changes, notices, nodes, spared)
             time.sleep(2)
         if move_pods:
             _move_pods(changes, kubectl, nodes, max(deadline, time.monotonic() + _MOVE_S), evict_jobs, spared)
     except HostError:
+        notices.withdraw()
         if cordoned:
             release(changes, address, cordoned, [])
         raise

@@ -34,6 +34,10 @@ options:
     description: Whether to evict anything, or only to wait.
     type: bool
     default: true
+  notice:
+    description: Seconds from telling a workspace's user to ending it.
+    type: int
+    default: 600
   spared:
     description: If given, only pods that ask for a card count, less those with these uids.
     type: list
@@ -51,6 +55,7 @@ if __name__ == "__main__":
         cordoned={"type": "list", "elements": "str", "required": True},
         other_jobs={"type": "list", "elements": "dict", "default": []},
         wait={"type": "int", "required": True},
+        notice={"type": "int", "default": 600},
         spared={"type": "list", "elements": "str"},
         evict_jobs={"type": "bool", "default": False},
         move_pods={"type": "bool", "default": True},

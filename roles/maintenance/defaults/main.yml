@@ -1,6 +1,7 @@
 ---
 maintenance_reason: drain
 maintenance_move_pods: true
+maintenance_notice: 600
 maintenance_step: null
 maintenance_versions: {}
 maintenance_fresh: false

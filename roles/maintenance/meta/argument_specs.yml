@@ -21,6 +21,9 @@ argument_specs:
       maintenance_releases:
         description: Whose cordons are lifted at the end. With none, anyone's.
         type: list
+      maintenance_notice:
+        description: Seconds from telling a workspace's user to ending it.
+        type: int
       maintenance_hosts:
         description: The hosts that take this turn.
         type: list

@@ -34,5 +34,6 @@
     evict_jobs: "{{ aictl_request.evict_jobs }}"
     spared: "{{ maintenance_cards.spared | default(omit) }}"
     move_pods: "{{ maintenance_move_pods }}"
+    notice: "{{ maintenance_notice }}"
   delegate_to: "{{ _maintenance_helper }}"
   run_once: true

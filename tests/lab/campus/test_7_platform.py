@@ -16,7 +16,7 @@ from aictl.lab.platform_images import layout_of
 from aictl.site.edit import Editor
 from aictl.site.load import load_site
 from lab_browser import browser_page, log_in
-from lab_site import needs_lab, until
+from lab_site import BARE, needs_lab, until
 from lab_students import SMALL, Student
 from tiny_model import tiny_model
 
@@ -38,7 +38,8 @@ try:
     whole = chat.create(**asked, temperature=0)
 except openai.AuthenticationError:
     sys.exit("refused")
-pieces = [chunk.choices[0].delta.content or "" for chunk in chat.create(**asked, temperature=0, stream=True) if chunk.choices]
+chunks = chat.create(**asked, temperature=0, stream=True)
+pieces = [chunk.choices[0].delta.content or "" for chunk in chunks if chunk.choices]
 print(json.dumps({"text": whole.choices[0].message.content, "usage": whole.usage.model_dump(), "pieces": pieces}))
 """
 
@@ -181,6 +182,21 @@ def test_a_workspace_keeps_an_upload_and_a_package_through_a_restart(page):
     page.goto("/hub/apps/vscode/")
     page.wait_for_selector(".monaco-workbench")
     stop_workspace(page)
+
+
+def test_a_drain_gives_a_workspace_notice_and_then_ends_it(site, page):
+    start_workspace(page)
+    host = site.get("pod", "workspace-mei", "--namespace=nlp")["spec"]["nodeName"]
+    command = [*site.playbook_command("node_drain.yml", hosts=host), "-e", "maintenance_notice=60"]
+    with subprocess.Popen(command, **BARE, stdout=subprocess.PIPE) as drain:
+        page.wait_for_selector(".jp-DirListing-item:has-text('ENDS-SOON')", timeout=300_000)
+        assert site.get("pod", "workspace-mei", "--namespace=nlp")["metadata"].get("deletionTimestamp") is None
+        said = drain.communicate()[0]
+    assert drain.returncode == 0, said
+    assert site.kubectl("get", "pod", "workspace-mei", "--namespace=nlp", "--ignore-not-found") == ""
+    site.do("node", "resume", host)
+    for addon in ("workspaces", "registry", "gateway"):
+        site.kubectl("rollout", "status", f"deployment/{addon}", "--namespace=aictl-platform", "--timeout=600s")
 
 
 def test_a_student_gets_credentials_from_the_hub(page, mei):

@@ -30,9 +30,6 @@ class Admit(BaseHandler):
         if app == "vscode":
             self.set_header("X-Cookie", f"code-server-session={code_password(record['uid'])}")
 
-    def check_xsrf_cookie(self) -> None:
-        """It changes nothing, and the pages behind it know nothing of the hub's token."""
-
 
 class Credentials(BaseHandler):
     @web.authenticated

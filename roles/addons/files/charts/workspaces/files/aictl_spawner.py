@@ -14,7 +14,11 @@ _SETTINGS, _OFFER = VALUES["workspaces"], VALUES["offer"]
 _VENDOR, _MODEL = "aictl.cluster/accelerator-vendor", "aictl.cluster/accelerator-model"
 _UNPRIVILEGED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 _CODE = f"/code/code-server/bin/code-server --bind-addr=0.0.0.0:{CODE_PORT} --disable-telemetry --disable-update-check"
-_START = f'if [ -d /code ]; then {_CODE} "$HOME" & fi; exec jupyterhub-singleuser "$@"'
+# A drain puts its notice on the pod, and JupyterLab's file browser shows what is in the home.
+_SHOW_NOTICE = "while sleep 5; do if [ -s /notice/text ]; then cat /notice/text >$0; else rm -f $0; fi; done"
+_NOTICE = {"path": "text", "fieldRef": {"fieldPath": "metadata.annotations['aictl.cluster/notice']"}}
+_START = f"sh -c '{_SHOW_NOTICE}' 0-THIS-WORKSPACE-ENDS-SOON.txt & "
+_START += f'if [ -d /code ]; then {_CODE} "$HOME" & fi; exec jupyterhub-singleuser "$@"'
 
 
 def code_password(uid: int) -> str:
@@ -48,6 +52,7 @@ class Workspace(KubeSpawner):
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
         self.start_timeout, self.http_timeout, self.delete_grace_period = 900, 300, 20
+        self.k8s_api_request_timeout = 20
         self.cmd, self.default_url = ["sh", "-c", _START, "sh"], "/lab"
         self.automount_service_account_token, self.container_security_context = False, _UNPRIVILEGED
 
@@ -63,9 +68,6 @@ class Workspace(KubeSpawner):
         cards = {"": "None"} | await _cards((await self._whose())[1])
         form = _select("image", "Image", {image: image for image in _images()}) + _select("card", "Card", cards)
         return form + '<p><label><input type="checkbox" name="code"> With VS Code</label></p>' * bool(VALUES["code"])
-
-    def options_form(self, _: Any = None) -> Any:
-        return self.get_options_form()
 
     def options_from_form(self, form: "dict[str, list[str]]") -> "dict[str, str]":
         return {key: form[key][0] for key in ("image", "card", "code") if key in form}
@@ -106,12 +108,14 @@ class Workspace(KubeSpawner):
             {"name": "files", "persistentVolumeClaim": {"claimName": "files"}},
             {"name": "public", "persistentVolumeClaim": {"claimName": "public", "readOnly": True}},
             {"name": "shm", "emptyDir": {"medium": "Memory"}},
+            {"name": "notice", "downwardAPI": {"items": [_NOTICE]}},
         ]
         self.volume_mounts = [
             {"name": "files", "mountPath": home, "subPath": own},
             {"name": "files", "mountPath": "/shared", "subPath": "shared"},
             {"name": "public", "mountPath": "/public"},
             {"name": "shm", "mountPath": "/dev/shm"},
+            {"name": "notice", "mountPath": "/notice"},
         ]
 
     async def _add_code(self, record: "dict[str, Any]", guards: "dict[str, str]") -> None:
