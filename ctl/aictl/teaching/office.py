@@ -63,7 +63,7 @@ class Office:
             if not self.dry_run:
                 self.api.apply(item)
         if written:
-            self.make(subject, f"write {', '.join(written)}")
+            self.make(subject, f"write {', '.join(written[:4])}" + f" and {len(written) - 4} more" * (len(written) > 4))
 
     @cached_property
     def offer(self) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """JupyterHub's settings."""
 
 import os
+import socket
 import sys
+import time
 
 from aictl_cluster import VALUES, secret_key
 from aictl_login import Login
@@ -22,6 +24,12 @@ c.JupyterHub.tornado_settings = {"cookie_options": {"secure": True, "samesite": 
 c.JupyterHub.cleanup_servers = False
 c.CryptKeeper.keys = [secret_key("state")]
 c.ConfigurableHTTPProxy.should_start = False
+# The proxy starts beside the hub, which would exit if it came first.
+while True:
+    with socket.socket() as probe:
+        if not probe.connect_ex(("127.0.0.1", 8001)):
+            break
+    time.sleep(1)
 
 idle = [sys.executable, "-m", "jupyterhub_idle_culler", "--url=http://127.0.0.1:8081/hub/api", "--cull-every=60"]
 c.JupyterHub.services = [{"name": "idle", "command": [*idle, f"--timeout={60 * VALUES['workspaces']['idle_minutes']}"]}]
