@@ -16,7 +16,7 @@ from aictl.lab.platform_images import layout_of
 from aictl.site.edit import Editor
 from aictl.site.load import load_site
 from lab_browser import browser_page, log_in
-from lab_packages import APT, offer_debs, shell
+from lab_packages import install_debs, shell
 from lab_site import BARE, needs_lab, until
 from lab_students import SMALL, Student
 from tiny_model import tiny_model
@@ -29,13 +29,11 @@ PLATFORM = {
     "images": ["pytorch"],
     "workspaces": {"cpu": "2", "memory_gb": "2"},
 }
-SLAPD = f"""
+SLAPD = """
 mkdir -p /srv/ldap/data; cd /srv/ldap
-{APT} install --download-only --yes slapd -o Dir::Cache::archives=$PWD >&2
-for package in *.deb; do dpkg-deb --extract $package .; done
 openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out crt -subj /CN=192.0.2.11 -addext subjectAltName=IP:192.0.2.11
 cat >conf <<END
-include $PWD/etc/ldap/schema/core.schema
+include /etc/ldap/schema/core.schema
 TLSCertificateFile $PWD/crt
 TLSCertificateKeyFile $PWD/key
 security tls=1
@@ -45,8 +43,7 @@ suffix dc=example
 rootdn uid=mei,dc=example
 rootpw school
 END
-libraries=$PWD/usr/lib/x86_64-linux-gnu
-systemd-run --unit=school -E LD_LIBRARY_PATH=$libraries $PWD/usr/sbin/slapd -d 0 -f $PWD/conf -h ldap://:1389
+systemd-run --unit=school /usr/sbin/slapd -d 0 -f $PWD/conf -h ldap://:1389
 cat crt
 """
 CLIENT = """
@@ -293,7 +290,7 @@ def test_a_model_answers_the_openai_client_and_refuses_a_wrong_key(site, mei):
 
 
 def test_ldap_takes_the_place_of_the_local_password(site, page):
-    offer_debs(site, "gpu01", ["slapd"])
+    install_debs(site, "gpu01", ["slapd"])
     (site.folder / "ldap.crt").write_bytes(shell(site, "gpu01", SLAPD))
     site.run("user", "passwd", "mei", stdin=f"{PASSWORD}\n")
     ldap = {"server": "ldap://192.0.2.11:1389", "bind_dn": "uid={username},dc=example", "ca": "ldap.crt"}
