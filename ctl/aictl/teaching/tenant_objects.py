@@ -44,8 +44,18 @@ def limits(tenant: Tenant, cards: Iterable[str]) -> list[Item]:
         for side in _QUOTA_KEYS.get(resource, ("requests",))
     }
     usual = {"type": "Container", "default": {"cpu": "500m", "memory": "512Mi"}}
+    claims = {key: hard.pop(key) for key in list(hard) if key.endswith(".storage")}
+
+    def of_pods(name: str, operator: str) -> Item:
+        scope = {"scopeName": "PriorityClass", "operator": operator, "values": ["aictl-urgent"]}
+        spec = {"hard": hard, "scopeSelector": {"matchExpressions": [scope]}}
+        return manifest("ResourceQuota", name, tenant.name, spec=spec)
+
     return [
-        manifest("ResourceQuota", "tenant", tenant.name, spec={"hard": hard}),
+        of_pods("tenant", "NotIn"),
+        # Its own, since a pod that a full quota refuses never gets to displace another.
+        of_pods("urgent", "In"),
+        manifest("ResourceQuota", "storage", tenant.name, spec={"hard": claims}),
         manifest("LimitRange", "tenant", tenant.name, spec={"limits": [usual]}),
     ]
 

@@ -126,12 +126,12 @@ def delete(office: Office, name: str, evict_jobs: bool, delete_data: bool) -> No
 
 
 def report(office: Office) -> list[dict[str, Any]]:
-    quotas = {q["metadata"]["namespace"]: q.get("status", {}) for q in office.api.items("/api/v1/resourcequotas")}
+    quotas = office.api.items("/api/v1/resourcequotas")
     everyone, found = all_users(office.api).values(), []
     for name, tenant in all_tenants(office.api).items():
-        used = {}
+        used, counts = {}, [q.get("status", {}).get("used", {}) for q in quotas if q["metadata"]["namespace"] == name]
         for key, limit in tenant.quota.items():
-            taken = amount(quotas.get(name, {}).get("used", {}).get(f"requests.{key}", "0"))
+            taken = sum(amount(count.get(f"requests.{key}", "0")) for count in counts)
             used[key] = in_words(key, taken if key != "storage" else taken - taken % 1000)
             if taken and taken >= _NEARLY_FULL * amount(limit):
                 office.warnings.append(f"{name} uses {used[key]} of its {limit} of {key}.")

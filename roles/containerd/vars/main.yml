@@ -13,6 +13,9 @@ _containerd_registry:
     # Managed by aictl.
     server = "https://{{ aictl_platform.registry }}"
     ca = "/etc/kubernetes/pki/ca.crt"
+
+    # containerd 1.7 ignores a file that lacks this table.
+    [host]
   restart: false
 _containerd_registries: "{{ [_containerd_registry] if aictl_platform.registry | default(none) else [] }}"
 _containerd_settings:

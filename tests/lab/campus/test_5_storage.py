@@ -1,5 +1,6 @@
 """An array, a share, the cache and the cables, on the shared cluster."""
 
+import re
 import subprocess
 from xml.etree import ElementTree
 
@@ -59,7 +60,9 @@ def test_two_swapped_cables_and_a_wrong_mtu_are_found_and_drawn(site):
     site.run("lab", "cable", "gpu01:eth0", "sw01:10GE1/0/2")
     site.ssh("npu01", "ip link set eth1 mtu 1500")
     heard = "lldpcli show neighbors ports eth0"
-    until(lambda: "0/2" in site.ssh("gpu01", heard) and "0/1" in site.ssh("gpu02", heard), "LLDP has moved")
+    # The lab's links stay up, so the old neighbour is listed beside the new one until its time is over.
+    for host, port in (("gpu01", "2"), ("gpu02", "1")):
+        until(lambda h=host, p=port: re.findall(r"10GE1/0/(\d)", site.ssh(h, heard)) == [p], "LLDP has moved")
     failed = [
         (i["host"], i["port"], i["check"], i["found"]) for i in check("--no-throughput") if i["verdict"] == "fail"
     ]

@@ -85,8 +85,9 @@ def test_the_add_ons_are_planned_installed_and_then_left_alone(site):
     assert all(f"install the add-on {name}" in planned for name in ("gateway", "registry", "workspaces"))
     site.apply()
     assert site.apply()["changes"] == []
-    with site.edited("memory_gb: 2", "memory_gb: 3"):
-        assert "install the add-on workspaces" in str(site.json("upgrade", "apply", "--dry-run")["changes"])
+    set_platform(site, PLATFORM | {"workspaces": {"idle_minutes": "30"}})
+    assert "install the add-on workspaces" in str(site.json("upgrade", "apply", "--dry-run")["changes"])
+    set_platform(site, PLATFORM)
     site.json("tenant", "create", "nlp", "--cards=L40S=2")
     site.json("tenant", "create", "other", "--no-mlflow", "--admin=lu")
     site.json("user", "add", "mei", "--tenant=nlp")
