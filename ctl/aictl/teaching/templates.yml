@@ -6,6 +6,10 @@ pytorch:
   self_test: python3 /job/self_test.py torch
   start: |
     await_peer 29400
+    # Ranks are dealt in the order of these texts, and an address sorts before a name, so the first pod has rank 0.
+    [ "$AICTL_RANK" = 0 ] || AICTL_ADDRESS="$AICTL_PEER$AICTL_RANK.$AICTL_DOMAIN"
+    # In a shared store, workers that start again at another size would read the addresses of those before them.
+    export TORCH_DISABLE_SHARE_RDZV_TCP_STORE=1
     exec python3 -m torch.distributed.run --nnodes="$AICTL_MIN_NODES:$AICTL_MAX_NODES" \
       --nproc-per-node="$AICTL_PROCESSES" --max-restarts="$AICTL_WORKER_RESTARTS" --local-addr="$AICTL_ADDRESS" \
       --rdzv-backend=c10d --rdzv-id=job --rdzv-endpoint="$AICTL_LEADER:29400" \
