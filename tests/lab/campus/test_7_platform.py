@@ -171,7 +171,7 @@ def start_workspace(page, card="", code=False):
 
 def run_cell(page, code, awaited):
     page.locator(".jp-LauncherCard[data-category=Notebook]").first.click()
-    page.wait_for_selector("text=/Idle/")
+    page.wait_for_selector(".jp-StatusBar-TextItem:has-text('Idle')")
     page.locator(".jp-Notebook:visible .cm-content").first.fill(code)
     page.keyboard.press("Shift+Enter")
     page.wait_for_selector(f".jp-OutputArea-output:has-text('{awaited}')")
@@ -184,8 +184,10 @@ def stop_workspace(page):
 
 
 def test_a_workspace_keeps_an_upload_and_a_package_through_a_restart(page):
-    log_in(page, "mei", "wrong horse")
-    assert "Invalid username or password" in page.content()
+    # Often enough to pass through both gateways.
+    for _ in range(5):
+        log_in(page, "mei", "wrong horse")
+        assert "Invalid username or password" in page.content()
     log_in(page, "mei", PASSWORD)
     start_workspace(page)
     with page.expect_file_chooser() as chooser:
@@ -240,6 +242,7 @@ def test_a_lora_run_finishes_and_shows_in_mlflow(site, mei, page):
         "--data=/public/sums.json",
         "--cpu=1",
         "--memory=4Gi",
+        "--restarts=0",
         *settings,
     )
     mei.await_job("sums", "succeeded", seconds=900)

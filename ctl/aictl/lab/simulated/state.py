@@ -65,7 +65,7 @@ def is_visible(name: str) -> bool:
 
 
 def visible(state: State) -> list[State]:
-    if IN_CONTAINER and (chips := os.environ.get("ASCEND_VISIBLE_DEVICES")):
+    if IN_CONTAINER and state["vendor"] == "ascend" and (chips := os.environ.get("ASCEND_VISIBLE_DEVICES")):
         return [card for card in fitted(state) if str(card["number"]) in chips.split(",")]
     return [card for card in fitted(state) if any(map(is_visible, names_of(card)))]
 

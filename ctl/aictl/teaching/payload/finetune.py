@@ -94,7 +94,8 @@ def main() -> int:
     output = Path(settings["output_dir"])
     if os.environ["AICTL_RANK"] == "0":
         set_aside_half_written(output)
-    (file := Path("/scratch/settings.json")).write_text(json.dumps(settings))
+    # LLaMA-Factory 0.9.5 fails on a file named .json.
+    (file := Path("/scratch/settings.yaml")).write_text(json.dumps(settings, ensure_ascii=False), encoding="utf-8")
     run, told = begin(name, user, settings), 0
     trainer = subprocess.Popen(["llamafactory-cli", "train", str(file)])
     signal.signal(signal.SIGTERM, lambda *_: trainer.terminate())

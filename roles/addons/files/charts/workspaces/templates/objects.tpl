@@ -20,6 +20,8 @@ spec:
             # The proxy's API listens on the pod's loopback only.
             - &token {name: CONFIGPROXY_AUTH_TOKEN, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
             - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+            # The hub sees the address of either gateway, and would refuse a login form that came through the other.
+            - {name: JUPYTERHUB_XSRF_ANONYMOUS_IP_CIDRS, value: "0.0.0.0/0;::/0"}
             - {name: PYTHONPATH, value: /settings}
             - {name: HOME, value: /store}
             - {name: USER, value: hub}
