@@ -305,6 +305,50 @@ downloads:
     sha256:
       any: 2dd37565917a9b9929385ab4d1f6561cb04d104a993285dab266df1d6644bb3b
     checksum_source: the chart repository's index, at volcano-sh/helm-charts be34e957
+  prometheus-3.5.0:
+    version: 3.5.0
+    url: https://github.com/prometheus/prometheus/releases/download/v3.5.0/prometheus-3.5.0.linux-{arch}.tar.gz
+    sha256:
+      amd64: e811827af26d822afb09a4f28314f61b618b12cff5369835a67f674d8b46f39a
+      arm64: 173389cc42bf09c4e6e54cb53fa07a5a835d7c261e14775d2183181d6e385d1c
+    checksum_source: a third party's pins of the release of prometheus/prometheus v3.5.0
+    checksum_url: https://github.com/prometheus/prometheus/releases/download/v3.5.0/sha256sums.txt
+    github: prometheus/prometheus
+    members:
+      prometheus: prometheus-3.5.0.linux-{arch}/prometheus
+  alertmanager-0.28.1:
+    version: 0.28.1
+    url: https://github.com/prometheus/alertmanager/releases/download/v0.28.1/alertmanager-0.28.1.linux-{arch}.tar.gz
+    sha256:
+      amd64: 5ac7ab5e4b8ee5ce4d8fb0988f9cb275efcc3f181b4b408179fafee121693311
+      arm64: d8832540e5b9f613d2fd759e31d603173b9c61cc7bb5e3bc7ae2f12038b1ce4f
+    checksum_source: a third party's pins of the release of prometheus/alertmanager v0.28.1
+    checksum_url: https://github.com/prometheus/alertmanager/releases/download/v0.28.1/sha256sums.txt
+    github: prometheus/alertmanager
+    members:
+      alertmanager: alertmanager-0.28.1.linux-{arch}/alertmanager
+  node_exporter-1.9.1:
+    version: 1.9.1
+    url: https://github.com/prometheus/node_exporter/releases/download/v1.9.1/node_exporter-1.9.1.linux-{arch}.tar.gz
+    sha256:
+      amd64: becb950ee80daa8ae7331d77966d94a611af79ad0d3307380907e0ec08f5b4e8
+      arm64: 848f139986f63232ced83babe3cad1679efdbb26c694737edc1f4fbd27b96203
+    checksum_source: a third party's pins of the release of prometheus/node_exporter v1.9.1
+    checksum_url: https://github.com/prometheus/node_exporter/releases/download/v1.9.1/sha256sums.txt
+    github: prometheus/node_exporter
+    members:
+      node_exporter: node_exporter-1.9.1.linux-{arch}/node_exporter
+  snmp_exporter-0.29.0:
+    version: 0.29.0
+    url: https://github.com/prometheus/snmp_exporter/releases/download/v0.29.0/snmp_exporter-0.29.0.linux-{arch}.tar.gz
+    sha256:
+      amd64: fd7ded886180063a8f77e1ca18cc648e44b318b9c92bcb3867b817d93a5232d6
+      arm64: e590870ad2fcd39ea9c7d722d6e85aa6f1cc9e8671ff3f17feba12a6b5a3b47a
+    checksum_source: a third party's pins of the release of prometheus/snmp_exporter v0.29.0
+    checksum_url: https://github.com/prometheus/snmp_exporter/releases/download/v0.29.0/sha256sums.txt
+    github: prometheus/snmp_exporter
+    members:
+      snmp_exporter: snmp_exporter-0.29.0.linux-{arch}/snmp_exporter
 kubernetes:
   1.33.4:
     downloads:
@@ -675,6 +719,26 @@ addons:
     images:
       ascend-device-plugin:
         name: swr.cn-south-1.myhuaweicloud.com/ascendhub/ascend-k8sdeviceplugin
+        tag: v26.1.0-openeuler24.03
+  monitoring:
+    downloads:
+      prometheus: prometheus-3.5.0
+      alertmanager: alertmanager-0.28.1
+      node_exporter: node_exporter-1.9.1
+      snmp_exporter: snmp_exporter-0.29.0
+    images:
+      grafana:
+        name: docker.io/grafana/grafana
+        tag: 13.2.0
+  nvidia-monitoring:
+    images:
+      nvidia-exporter:
+        name: nvcr.io/nvidia/k8s/dcgm-exporter
+        tag: 4.5.3-4.8.2-distroless
+  ascend-monitoring:
+    images:
+      ascend-exporter:
+        name: swr.cn-south-1.myhuaweicloud.com/ascendhub/npu-exporter
         tag: v26.1.0-openeuler24.03
   hami:
     downloads:

@@ -56,5 +56,8 @@
     - name: Prove the cards
       ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: prove.yml}
 
+- name: Tell monitoring
+  ansible.builtin.import_playbook: steps/watch.yml
+
 - name: Finish
   ansible.builtin.import_playbook: steps/finish.yml

@@ -7,5 +7,8 @@
 - name: Join the new hosts
   ansible.builtin.import_playbook: steps/join.yml
 
+- name: Tell monitoring
+  ansible.builtin.import_playbook: steps/watch.yml
+
 - name: Finish
   ansible.builtin.import_playbook: steps/finish.yml

@@ -7,5 +7,8 @@
 - name: Take the hosts out
   ansible.builtin.import_playbook: steps/leave.yml
 
+- name: Tell monitoring
+  ansible.builtin.import_playbook: steps/watch.yml
+
 - name: Finish
   ansible.builtin.import_playbook: steps/finish.yml

@@ -1,5 +1,5 @@
 ---
-# Uncordons hosts that pass the health gate, whoever cordoned them: -e aictl_hosts=gpu03
+# Uncordons hosts whose cards are well and that pass the health gate, whoever cordoned them: -e aictl_hosts=gpu03
 - name: Check that it is safe
   ansible.builtin.import_playbook: steps/begin.yml
   vars: {preflight_operation: resume}
@@ -11,6 +11,12 @@
   vars:
     maintenance_releases: []
   tasks:
+    - name: Check the cards
+      aictl.cluster.cards_sound:
+        vendor: "{{ aictl_cards.vendor }}"
+        count: "{{ aictl_cards.count }}"
+      when: aictl_cards.runtimes | default(none) is truthy
+
     - name: Pass the gate
       ansible.builtin.import_role: {name: aictl.cluster.maintenance, tasks_from: gate.yml}
 

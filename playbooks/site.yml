@@ -61,6 +61,11 @@
         name: aictl.cluster.addons
       when: aictl_platform | length > 0
 
+    - name: Monitor the cluster
+      ansible.builtin.include_role:
+        name: aictl.cluster.monitoring
+      when: aictl_monitoring.enabled or preflight_cluster.is_monitored
+
     - name: Note the result
       aictl.cluster.finish:
       run_once: true

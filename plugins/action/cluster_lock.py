@@ -26,6 +26,8 @@ class ActionModule(ControllerAction):
             commands[str(host.address)] = ssh_command(
                 self._templar, own, lock.remote_line(own["ansible_user"], bool(password))
             )
-        holder = run.holder | ({"broke_lock": True} if request.break_lock else {})
+        # Monitoring keeps quiet about these for as long as the lock is held.
+        holder = run.holder | {"hosts": [*intent.targets, *intent.leaving.values()]}
+        holder |= {"broke_lock": True} if request.break_lock else {}
         run.notes.add(lock=lock.take(commands, password, holder, run.pid, run.notes))
         return {}

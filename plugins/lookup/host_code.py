@@ -4,7 +4,7 @@ short_description: One of module_utils with all that it imports, as files for th
 description: It lets a timer on a host run the same code as the playbooks.
 options:
   _terms:
-    description: The module's name, and the folder on the host that is to be on Python's path.
+    description: The module's name, or several with commas between, and the folder on the host that is to be on Python's path.
     required: true
 """
 
@@ -20,7 +20,7 @@ PACKAGE = "ansible_collections.aictl.cluster.plugins.module_utils"
 
 def sources(name: str) -> dict[str, str]:
     found: dict[str, str] = {}
-    pending = [name]
+    pending = name.split(",")
     while pending:
         if (name := pending.pop()) not in found:
             found[name] = (COLLECTION / "plugins" / "module_utils" / f"{name}.py").read_text(encoding="utf-8")

@@ -9,6 +9,7 @@ import json
 import os
 import re
 import ssl
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -37,19 +38,27 @@ class Api:
             context.load_cert_chain(f"/proc/self/fd/{memory.fileno()}")
         return context
 
-    def _ask(self, method: str, path: str, body: Any = None, kind: str = "json") -> dict[str, Any]:
+    @contextlib.contextmanager
+    def _answer(
+        self, method: str, path: str, body: Any = None, kind: str = "json", wait: int = 0
+    ) -> Iterator[http.client.HTTPResponse]:
         headers = {"Content-Type": f"application/{kind}", "User-Agent": "aictl"}
         try:
-            connection = http.client.HTTPSConnection(self.address, self.port, timeout=TIMEOUT_S, context=self._context)
+            connection = http.client.HTTPSConnection(
+                self.address, self.port, timeout=TIMEOUT_S + wait, context=self._context
+            )
             with contextlib.closing(connection):
                 connection.request(method, path, None if body is None else json.dumps(body), headers)
                 response = connection.getresponse()
-                answer = dict(json.load(response))
+                if response.status >= http.HTTPStatus.MULTIPLE_CHOICES:
+                    raise HostError(f"the API server answers {response.status}: {json.load(response).get('message')}")
+                yield response
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise HostError(f"the API server at {self.address} does not answer: {error}") from error
-        if response.status >= http.HTTPStatus.MULTIPLE_CHOICES:
-            raise HostError(f"the API server answers {response.status}: {answer.get('message')}")
-        return answer
+
+    def _ask(self, method: str, path: str, body: Any = None, kind: str = "json") -> dict[str, Any]:
+        with self._answer(method, path, body, kind) as response:
+            return dict(json.load(response))
 
     def get(self, path: str) -> dict[str, Any]:
         return self._ask("GET", path)
@@ -59,3 +68,18 @@ class Api:
 
     def patch(self, path: str, merge_patch: dict[str, Any]) -> dict[str, Any]:
         return self._ask("PATCH", path, merge_patch, "merge-patch+json")
+
+    def post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
+        return self._ask("POST", path, body)
+
+    def delete(self, path: str, options: dict[str, Any]) -> dict[str, Any]:
+        return self._ask("DELETE", path, options)
+
+    def watch(self, path: str, version: str, seconds: int) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Each change since that version, for so long."""
+        options = f"watch=1&allowWatchBookmarks=true&resourceVersion={version}&timeoutSeconds={seconds}"
+        with self._answer("GET", f"{path}?{options}", wait=seconds) as response:
+            for event in map(json.loads, response):
+                if event["type"] == "ERROR":
+                    raise HostError(f"the API server ends the watch: {event['object'].get('message')}")
+                yield event["type"], event["object"]

@@ -68,7 +68,8 @@ def pause(changes: Changes, address: str, nodes: Sequence[str], paused: bool) ->
                 _label(kubectl, name, _PAUSED + plugin if paused else plugin.removeprefix(_PAUSED))
 
     def require_gone() -> None:
-        if left := sorted(_plugin_pods(kubectl).keys() & set(nodes)):
+        holders = kubectl.items("pods", "--namespace=kube-system", _PLUGIN_PODS.replace(")", ",card-exporter)"))
+        if left := sorted({pod["spec"].get("nodeName") for pod in holders} & set(nodes)):
             raise HostError(
                 f"the device plugin does not stop on {', '.join(left)}", "Read `journalctl -u kubelet` there."
             )

@@ -21,7 +21,7 @@ BOOTSTRAP_CONF = Path("/etc/kubernetes/bootstrap-kubelet.conf")
 _KUBELET_HEALTH = "http://127.0.0.1:10248/healthz"
 
 
-def _expiry(pem: str) -> int:
+def expiry(pem: str) -> int:
     """One that cannot be read counts as long expired."""
     date = attempt("openssl", "x509", "-noout", "-enddate", stdin=pem)
     if date.returncode == 127:
@@ -44,7 +44,7 @@ def expiries() -> list[dict[str, Any]]:
     pems |= {conf.name: pem for conf in confs if (pem := _embedded(conf))}
     pems |= {"kubelet": _kubelet_pem()} if kubeadm.KUBELET_CONF.exists() else {}
     kinds = {name: "authority" if name.endswith("ca") else "kubelet" if name == "kubelet" else "leaf" for name in pems}
-    return [{"name": name, "kind": kinds[name], "expires": _expiry(pem)} for name, pem in pems.items()]
+    return [{"name": name, "kind": kinds[name], "expires": expiry(pem)} for name, pem in pems.items()]
 
 
 def report(changes: Changes) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def ending_within(days: int) -> bool:
 
 def _kubelet_is_locked_out() -> bool:
     """kubelet renews its own certificate, but only while that one is valid."""
-    return _expiry(_kubelet_pem()) < time.time() + 60
+    return expiry(_kubelet_pem()) < time.time() + 60
 
 
 def reissue(node: dict[str, Any], cluster: Sequence[dict[str, Any]]) -> None:

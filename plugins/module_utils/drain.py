@@ -23,7 +23,8 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import (
 # Which operation cordoned the node. It is on the Node, so that a later run can finish what a killed one began.
 CORDONED_FOR = "aictl.cluster/cordoned-for"
 # The reasons for which a node stays closed when the operation has ended.
-_LASTING = ("drain", "stop")
+FAULT = "fault"
+_LASTING = ("drain", "stop", FAULT)
 # Replicas get this long to move, however little is left of the wait for jobs.
 _MOVE_S = 180
 

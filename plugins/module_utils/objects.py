@@ -63,3 +63,10 @@ def converge(
         changes.diffs.append({"prepared": diff[:20000]})
         if changes.make(f"apply {name}"):
             retry(lambda: kubectl.run("apply", *SERVER_SIDE, stdin=text), 30)
+
+
+def remove(changes: Changes, address: str, selector: str, kinds: Sequence[str]) -> None:
+    kubectl, chosen = Kubectl(address), [",".join(kinds), "--namespace=kube-system", f"--selector={selector}"]
+    found = kubectl.run("get", *chosen, "--output=name").split() if kubectl.answers(changes) else []
+    if found and changes.make(f"delete {', '.join(found)}"):
+        kubectl.run("delete", *chosen)

@@ -20,18 +20,18 @@ _DAYS = 825
 _RENEW_S = 400 * 86400
 
 
-def _is_good(pem: str, address: str) -> bool:
+def is_good(pem: str, address: str) -> bool:
     fits = ["openssl", "verify", "-CAfile", str(PKI / "ca.crt"), "-verify_ip", address]
     lasts = ["openssl", "x509", "-noout", "-checkend", str(_RENEW_S)]
     return not any(attempt(*command, stdin=pem).returncode for command in (fits, lasts))
 
 
-def _issue(address: str) -> dict[str, str]:
+def issue(address: str, name: str, usage: str = "serverAuth") -> dict[str, str]:
     key = run("openssl", "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256")
     with tempfile.TemporaryDirectory(dir="/run") as folder:
         (key_file := Path(folder, "key")).write_text(key)
-        (uses := Path(folder, "uses")).write_text(f"subjectAltName=IP:{address}\nextendedKeyUsage=serverAuth\n")
-        request = run("openssl", "req", "-new", "-key", key_file, "-subj", f"/CN={address}")
+        (uses := Path(folder, "uses")).write_text(f"subjectAltName=IP:{address}\nextendedKeyUsage={usage}\n")
+        request = run("openssl", "req", "-new", "-key", key_file, "-subj", f"/CN={name}")
         signer = ["-CA", str(PKI / "ca.crt"), "-CAkey", str(PKI / "ca.key"), "-set_serial", str(secrets.randbits(120))]
         pem = run("openssl", "x509", "-req", *signer, "-days", str(_DAYS), "-extfile", uses, stdin=request)
     return {"tls.crt": pem, "tls.key": key}
@@ -41,8 +41,8 @@ def keep(changes: Changes, kubectl: Kubectl, namespace: str, name: str, address:
     """Returns the certificate's digest."""
     found = kubectl.run("get", f"secret/{name}", f"--namespace={namespace}", "--ignore-not-found", "--output=json")
     pem = base64.b64decode(json.loads(found or "{}").get("data", {}).get("tls.crt", "")).decode()
-    if not _is_good(pem, address) and changes.make(f"issue the certificate {name}"):
-        pem = (pair := _issue(address))["tls.crt"]
+    if not is_good(pem, address) and changes.make(f"issue the certificate {name}"):
+        pem = (pair := issue(address, address))["tls.crt"]
         data = {file: base64.b64encode(text.encode()).decode() for file, text in pair.items()}
         space = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}
         secret = {

@@ -11,6 +11,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils import (
     containers,
     firewall,
     kubeadm,
+    monitoring_services,
     mounts,
     names,
     packages,
@@ -132,6 +133,7 @@ def tear_down(changes: Changes, cluster_id: str, manager: str, held: list[str]) 
         return
     systemd.wait_until_idle(kubeadm.UNIT)
     kubeadm.note_unfinished("teardown")
+    monitoring_services.remove(Changes())
     _stop_services()
     _unmount_pods()
     _clear_network()

@@ -92,7 +92,7 @@ def build_bundle(site: Site, platforms: Sequence[Platform], store: Store | None 
         }
         images |= {
             f"{image.name}:{image.tag}": pool.submit(add_image, store, image, architectures, catalog_folder, True)
-            for image in (site.card_images | site.platform.images).values()
+            for image in (site.card_images | site.platform.images | site.monitoring.images).values()
         }
     parts = [job.result() for job in (*repositories.values(), *artifacts.values(), *images.values())]
     manifest = {

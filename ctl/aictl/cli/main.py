@@ -10,6 +10,7 @@ import typer
 import aictl
 from aictl.cli import (
     access,
+    alerts,
     backup,
     bmc,
     bootstrap,
@@ -19,12 +20,14 @@ from aictl.cli import (
     certs,
     cluster,
     converge,
+    doctor,
     finetune,
     hardware,
     image,
     inventory,
     job,
     lab,
+    monitoring,
     network,
     node,
     os_install,
@@ -37,6 +40,7 @@ from aictl.cli import (
     switch,
     tenant,
     upgrade,
+    usage,
     user,
     versions,
 )
@@ -49,16 +53,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (site, converge, reports, versions, access, bootstrap):
+for group in (site, converge, reports, versions, access, bootstrap, doctor, monitoring):
     app.add_typer(group.app)
 app.add_typer(cluster.reset_app)
 for group in (
     *(node, upgrade, backup, certs, cluster, hardware, storage, cache, network, switch, bundle, inventory, bmc),
-    *(tenant, user, job, image, finetune, serve),
+    *(tenant, user, job, image, finetune, serve, alerts),
 ):
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 app.add_typer(secret.app, name="secrets")
 app.add_typer(secret.app, name="secret", hidden=True)
+app.add_typer(usage.app, name="report")
 app.add_typer(os_install.app, name="os")
 app.add_typer(cards.mig_app, name="mig")
 app.add_typer(cards.gpu_app, name="gpu")

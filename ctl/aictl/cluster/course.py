@@ -62,6 +62,7 @@ def facts(s: Situation) -> dict[str, Any]:
         # Another control host where there is one, so that it still answers while this one is down.
         "helpers": {name: next((o for o in s.working if o != name), found["lead"]) for name in s.answers},
         "changes_control": s.intent.changes_control,
+        "is_monitored": any(survey.get("is_monitored") for survey in s.surveys.values()),
         "leaving": s.dropped,
         "dead": [node for name, node in s.intent.leaving.items() if name not in s.departing],
         "unseen": power.unseen(s),
@@ -104,6 +105,7 @@ def host_lists(s: Situation) -> dict[str, list[Any]]:
         "wired": sorted(
             (name for name in s.intent.targets or s.surveys if s.site.servers[name].links), key=s.control.__contains__
         ),
+        "watched": sorted({*control, *(n for n in s.intent.targets if n in s.surveys)}) * s.site.monitoring.is_on,
         "departing": s.departing,
         "departing_control": [name for name in s.departing if s.answers[name]["api_ready"]],
         "bystanders": [name for name in s.members if name not in s.intent.targets],

@@ -25,7 +25,7 @@ def pinned(site: Site, today: date) -> list[dict[str, Any]]:
 def report(site: Site, outcome: Outcome | None, today: date) -> dict[str, Any]:
     kubernetes, pins = site.settings.kubernetes, pinned(site, today)
     images = site.catalog.images_for(kubernetes.version, kubernetes.network) | site.card_images
-    images |= site.platform.images
+    images |= site.platform.images | site.monitoring.images
     hosts = []
     for name in site.servers if outcome else ():
         found = outcome.results.get(name, {}) if outcome else {}

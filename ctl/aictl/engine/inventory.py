@@ -9,6 +9,7 @@ from aictl.site.model import Site
 from aictl.site.request import Request
 from aictl.site.schema import Role
 from aictl.site.systems import operating_systems
+from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_ports import LOOPBACK_PORTS, PORTS
 from ansible_collections.aictl.cluster.plugins.module_utils.python import INSTALLED, SYSTEM
 
 ALL_SERVERS = "aictl_servers"
@@ -47,6 +48,17 @@ def _platform_variables(site: Site) -> dict[str, Any]:
     return {"releases": releases, "offer": platform.offer, "registry": platform.registry}
 
 
+def _monitoring_variables(site: Site) -> dict[str, Any]:
+    monitoring, plugins = site.monitoring, {cards.plugin: cards.ordered.vendor for cards in site.cards.values()}
+    return {
+        "enabled": monitoring.is_on,
+        "hosts": monitoring.hosts,
+        "ports": PORTS | LOOPBACK_PORTS,
+        "exporters": {vendor: monitoring.images[f"{vendor}-exporter"].reference for vendor in monitoring.exporters},
+        "plugins": {vendor: sorted(p for p in plugins if plugins[p] == vendor) for vendor in monitoring.exporters},
+    }
+
+
 def site_variables(site: Site) -> dict[str, Any]:
     settings, (address, port) = site.settings, site.endpoint
     images = site.catalog.images_for(settings.kubernetes.version, settings.kubernetes.network) | site.card_images
@@ -72,7 +84,9 @@ def site_variables(site: Site) -> dict[str, Any]:
             if cards.plugin == "hami"
         ],
         "aictl_storage_classes": site.storage.classes,
+        "aictl_file_servers": list(site.storage.file_servers),
         "aictl_platform": _platform_variables(site),
+        "aictl_monitoring": _monitoring_variables(site),
         "aictl_systems": {name: system.model_dump() for name, system in operating_systems().items()},
     }
 

@@ -14,6 +14,7 @@ import yaml
 from aictl.errors import AictlError, BadInput
 from aictl.files import locked, write_atomically
 from aictl.site.model import Site
+from aictl.site.monitoring import SIGNING_SECRET
 from aictl.site.wording import unknown
 
 FILE = "secrets.yml"
@@ -38,13 +39,15 @@ def names(site: Site) -> list[str]:
         found += [f"hosts.{name}.{key}" for key in ("snmp_auth", "snmp_privacy") if switch.snmp_user]
         if name < site.wiring.peers.get(name, "") and switch.dialect == "huawei-ce" and not switch.old_mlag:
             found.append(f"hosts.{name}.mlag")
+    found += site.monitoring.secret_names
     mounts = site.storage.mounts.items()
     return sorted([*found, *(f"mounts.{n}.password" for n, mount in mounts if mount.user or mount.kind == "beegfs")])
 
 
 def optional_names(site: Site) -> list[str]:
-    """Those for `bootstrap` and the BMCs."""
-    return [*_SHARED.values(), *(f"hosts.{name}.{key}" for name in site.servers for key in _SHARED)]
+    """Those for `bootstrap`, the BMCs, and a DingTalk robot that wants its messages signed."""
+    found = [*_SHARED.values(), *(f"hosts.{name}.{key}" for name in site.servers for key in _SHARED)]
+    return found + [SIGNING_SECRET] * site.settings.monitoring.dingtalk
 
 
 @cache
@@ -92,6 +95,8 @@ def _checked(name: str, value: str) -> str:
         raise BadInput(f"the secret {name} must be one line of text.")
     if name.endswith(_IN_COMMANDS) and not re.fullmatch(r"[\w!#$%&*+,./:=@^~-]{8,64}", value, re.ASCII):
         raise BadInput(f"the secret {name} needs 8 to 64 letters, digits and characters of !#$%&*+,./:=@^_~-.")
+    if name.endswith("_url") and not re.fullmatch(r"https?://[!-~]+", value):
+        raise BadInput(f"the secret {name} must be the whole address, from http:// or https:// on.")
     return value
 
 

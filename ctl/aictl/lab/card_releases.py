@@ -102,14 +102,14 @@ def _userland(store: Store, layout: Path) -> Layer:
 
 
 def _image(folder: Path, base: Path, busybox: Path) -> None:
-    """One for all: every program in it is the launcher, which needs what a vendor's runtime brings."""
+    """One for all, and only the exporter relies on the entry point. Each program needs what a vendor's runtime brings."""
     work, packages = Store(folder / "work"), fetch_packages(base, "amd64", _H2)
     for name in _H2:
         run("dpkg-deb", "--extract", packages[name].file, work.root / "h2")
-    programs = ("nvidia-device-plugin", "device-plugin", "all_reduce_perf", "mpirun")
+    programs = ("nvidia-device-plugin", "device-plugin", "all_reduce_perf", "mpirun", "dcgm-exporter", "npu-exporter")
     files: dict[str, Path | str] = {f"usr/bin/{name}": (SIMULATED / "launch.sh").read_text() for name in programs}
     files |= {"usr/lib/python3": work.root / "h2/usr/lib/python3", "usr/bin/bash": '#!/bin/sh\nexec sh "$@"\n'}
-    write_layout(work, folder / "image", [_userland(work, busybox), add_layer(work, files)])
+    write_layout(work, folder / "image", [_userland(work, busybox), add_layer(work, files)], ["/usr/bin/dcgm-exporter"])
     shutil.rmtree(work.root)
 
 
@@ -118,6 +118,8 @@ def _with_cards(catalog: dict[str, Any], folder: Path) -> dict[str, Any]:
     for vendor in ("nvidia", "ascend"):
         images = {key: image.model_dump() | layout for key, image in official[vendor].images.items()}
         addons[vendor] = {"images": images | {f"{vendor}-burnin": {"name": "lab.test/all-reduce", "tag": "1"} | layout}}
+        exporters = official[f"{vendor}-monitoring"].images
+        addons[f"{vendor}-monitoring"] = {"images": {key: own.model_dump() | layout for key, own in exporters.items()}}
     driver = {
         "systems": ["debian-13"],
         "versions": _NVIDIA_DRIVERS,

@@ -20,6 +20,7 @@ from aictl.lab.device import Device
 from aictl.lab.fitting import fit
 from aictl.lab.host import Host
 from aictl.lab.kinds import machine as _host
+from aictl.lab.monitoring_releases import catalog_with_monitoring
 from aictl.lab.platform_releases import build_images, catalog_with_platform
 from aictl.lab.releases import SOURCES, lab_catalog
 from aictl.lab.state import Lab, labs_folder
@@ -151,7 +152,7 @@ def up(
     lab.cards = existing.cards if existing else cards and not (virtual or has_vms or has_arm)
     if lab.cards:
         catalog = catalog_with_cards(catalog, base)
-    catalog = catalog_with_platform(catalog)
+    catalog = catalog_with_monitoring(catalog_with_platform(catalog), base)
     build_images(site, base, say)
     profiles = {spare["address"]: spare["profile"] for spare in lab.spares}
     profiles = {str(host.address): host.profile for host in site.servers.values()} | profiles

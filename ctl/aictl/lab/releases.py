@@ -37,7 +37,7 @@ exec /usr/local/bin/coredns -conf /dev/shm/Corefile
 """
 
 
-def _upstream_version(debian_version: str) -> str:
+def upstream_version(debian_version: str) -> str:
     return re.split(r"[-+~]", debian_version.rpartition(":")[2])[0]
 
 
@@ -68,7 +68,7 @@ class _Builder:
         return target
 
     def version_of(self, package: str) -> str:
-        return _upstream_version(self.packages[package].version)
+        return upstream_version(self.packages[package].version)
 
     def add_download(self, component: str, version: str, files: Mapping[str, Path]) -> str:
         name = f"{component}-{version}"

@@ -2,6 +2,13 @@
 # Where the lab's real parts come from. `hosts` and `images` are Debian 13 packages; the rest are conda-forge's,
 # with the digests of its linux-64 index.
 hosts: [containerd, containernetworking-plugins, etcd-server, runc]
+# The Debian package and the file of each program.
+monitoring:
+  prometheus: {package: prometheus, file: prometheus}
+  promtool: {package: promtool, file: promtool}
+  alertmanager: {package: prometheus-alertmanager, file: prometheus-alertmanager}
+  node_exporter: {package: prometheus-node-exporter, file: prometheus-node-exporter}
+  snmp_exporter: {package: prometheus-snmp-exporter, file: prometheus-snmp-exporter}
 # Without netbase, nft prints protocols as numbers, and a restarted kube-proxy deletes its own rules as stale.
 images: [busybox, netbase, nftables]
 coredns:

@@ -14,6 +14,7 @@ from aictl.sheets.words import visible
 
 _FORMULA = r"'*\s*[=+\-@＝＋－＠]"
 _PREPARED_ROWS = 500
+Cell = str | int | float | None
 
 
 def defused(text: str) -> str:
@@ -63,3 +64,28 @@ def write_sheet(
         raise BadInput(f"{file} must end in .csv or .xlsx.")
     rows = [[" ".join(visible(text).split()) for text in row] for row in rows]
     write_atomically(file, _csv(rows) if kind == ".csv" else _xlsx(rows, choices or {}), mode)
+
+
+def _workbook(tables: Mapping[str, Sequence[Sequence[Cell]]]) -> bytes:
+    import openpyxl
+    from openpyxl.styles import Font
+
+    book: Any = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in tables.items():
+        sheet = book.create_sheet(title)
+        for number, row in enumerate(rows, 1):
+            for index, value in enumerate(row, 1):
+                (cell := sheet.cell(number, index, value)).font = Font(bold=number == 1)
+                if isinstance(value, str):
+                    cell.data_type, cell.quotePrefix = "s", defused(value) != value
+                sheet.column_dimensions[letter(index - 1)].width = 28 if index == 1 else 16
+        sheet.freeze_panes = "A2"
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def write_tables(file: Path, tables: Mapping[str, Sequence[Sequence[Cell]]]) -> None:
+    """Numbers stay numbers. XLSX gets a sheet for each table, and CSV has them one below the other."""
+    below = [["" if cell is None else str(cell) for cell in row] for rows in tables.values() for row in (*rows, [])]
+    write_atomically(file, _csv(below) if file.suffix.lower() == ".csv" else _workbook(tables))

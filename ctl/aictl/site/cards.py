@@ -16,6 +16,7 @@ RUNTIMES = {
     "nvidia": "/usr/bin/nvidia-container-runtime",
     "ascend": "/usr/local/Ascend/Ascend-Docker-Runtime/ascend-docker-runtime",
 }
+_USUAL_THROTTLE_CELSIUS = 85
 _MEDIA_ENGINES = {"m": "dvpp", "nm": "ndvpp"}
 
 
@@ -45,6 +46,10 @@ class HostCards:
     @property
     def memory_mib(self) -> int:
         return self.ordered.reported_memory_mib or (self.ordered.memory_gb or 0) * 1024
+
+    @property
+    def hot_celsius(self) -> int:
+        return self.ordered.throttle_celsius or _USUAL_THROTTLE_CELSIUS
 
     @property
     def tasks_per_card(self) -> int:

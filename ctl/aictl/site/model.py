@@ -11,6 +11,7 @@ from typing import Any
 from aictl.errors import BadInput, Finding
 from aictl.site.cards import RUNTIMES, HostCards, host_cards
 from aictl.site.catalog import Addon, Catalog, Download, Image
+from aictl.site.monitoring import SiteMonitoring
 from aictl.site.platform import SitePlatform
 from aictl.site.profile import Profile
 from aictl.site.schema import API_PORT, Host, Role, Settings, Taint
@@ -69,7 +70,7 @@ class Site:
         """What the hosts are to run, by component."""
         found = self.catalog.downloads_for(self.settings.kubernetes.version, self.settings.kubernetes.network)
         chosen = self.settings.containerd.version
-        addons = [*self._addons, *self.platform.addons.values()]
+        addons = [*self._addons, *self.platform.addons.values(), *self.monitoring.addons]
         found |= {key: self.catalog.downloads[entry] for addon in addons for key, entry in addon.downloads.items()}
         return found | ({"containerd": self.catalog.downloads[f"containerd-{chosen}"]} if chosen else {})
 
@@ -120,6 +121,11 @@ class Site:
             cards, architecture = self.profile_of(name).accelerators, self.expected_system(name)[1]
             fitted |= {("cpu", architecture), (cards.vendor if cards else "cpu", architecture)}
         return SitePlatform(self.settings, self.catalog, self.storage, self.endpoint[0], fitted)
+
+    @cached_property
+    def monitoring(self) -> SiteMonitoring:
+        vendors = (cards.ordered.vendor for cards in self.cards.values())
+        return SiteMonitoring(self.settings, self.catalog, self.with_role("control"), vendors)
 
     @cached_property
     def switches(self) -> dict[str, Switch]:

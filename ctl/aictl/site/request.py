@@ -19,14 +19,14 @@ def _words(value: object) -> object:
     return list(dict.fromkeys(map(str, words))) if isinstance(words, list | tuple) else words
 
 
-def _seconds(value: object) -> int:
+def seconds_of(value: object) -> int:
     if not (found := re.fullmatch(r"([0-9]{1,7})([smhd]?)", str(value))):
         raise ValueError(f"{value!r} is not a length of time. Write it like 90s, 30m or 8h")
     return int(found[1]) * _UNITS[found[2]]
 
 
 Words = Annotated[list[str], BeforeValidator(_words)]
-Seconds = Annotated[int, BeforeValidator(_seconds)]
+Seconds = Annotated[int, BeforeValidator(seconds_of)]
 
 
 class _Fields(BaseModel):

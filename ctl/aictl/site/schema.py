@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from aictl.site.monitoring_schema import Monitoring
 from aictl.site.platform_schema import Platform
 from aictl.site.section import Section as Section
 from aictl.site.section import is_nothing as is_nothing
@@ -312,4 +313,5 @@ class Settings(Section):
     accelerators: SiteAccelerators = Field(default_factory=SiteAccelerators)
     storage: Storage = Field(default_factory=Storage)
     platform: Platform = Field(default_factory=Platform)
+    monitoring: Monitoring = Field(default_factory=Monitoring)
     ansible: Ansible = Field(default_factory=Ansible)

@@ -61,6 +61,17 @@ class SiteStorage:
         folder = f"/{name_on_array(name)}" if self.hosts[server].array else self._folder(name)
         return f"{self._server_address(server)}:{folder}"
 
+    @cached_property
+    def file_servers(self) -> dict[str, tuple[str, list[str]]]:
+        """Of the NFS mounts, by address: the server's name, and the paths that it serves."""
+        found: dict[str, tuple[str, list[str]]] = {}
+        for name, mount in self.mounts.items():
+            if mount.kind == "nfs":
+                address = self.source(name).partition(":")[0]
+                named = (own for own, host in self.hosts.items() if str(host.address) == address)
+                found.setdefault(address, (mount.server or next(named, address), []))[1].append(mount.path)
+        return found
+
     def shares(self, server: str) -> list[dict[str, Any]]:
         """Each is open to the hosts that mount it, and to no other."""
         return [

@@ -25,9 +25,17 @@ _host_guards_vrrp: [{protocol: vrrp, sources: "{{ aictl_control_addresses }}"}]
 _host_guards_planes: "{{ aictl_site.networks | dict2items | rejectattr('key', 'eq', 'bmc') | map(attribute='value') | select }}"
 _host_guards_nfs: [{port: "2049", sources: "{{ _host_guards_planes | map(attribute='cidr') }}"}]
 _host_guards_iperf: [{port: "5201", sources: "{{ _host_guards_planes | map(attribute='cidr') }}"}]
+_host_guards_agent: [{port: "{{ aictl_monitoring.ports.agent | string }}", sources: "{{ _host_guards_inside }}"}]
+_host_guards_monitoring:
+  - {port: "{{ aictl_monitoring.ports.prometheus | string }}"}
+  - {port: "{{ aictl_monitoring.ports.alertmanager | string }}"}
+  - {port: "{{ aictl_monitoring.ports.grafana | string }}"}
+  - {port: "{{ aictl_monitoring.ports.gossip | string }}", sources: "{{ _host_guards_inside }}"}
 _host_guards_ports: >-
   {{ _host_guards_node_ports + _host_guards_network.ports
      + (_host_guards_control_ports if 'control' in aictl_roles else [])
      + (_host_guards_nfs if 'nfs_server' in aictl_extra_packages.groups else [])
      + (_host_guards_iperf if aictl_interfaces else [])
+     + (_host_guards_agent if aictl_monitoring.enabled else [])
+     + (_host_guards_monitoring if aictl_monitoring.enabled and 'control' in aictl_roles else [])
      + (_host_guards_vrrp if aictl_balances else []) }}

@@ -14,6 +14,8 @@ class _Handler(socketserver.StreamRequestHandler):
 
     def handle(self) -> None:
         path, array = self.rfile.readline().decode(errors="replace").strip().rstrip("/"), self.server.array
+        if not path:  # Someone who only looks whether the port is open.
+            return
         if not (access := array.access(path, self.client_address[0]) if array else {"ACCESSVAL": "1"}):
             self.wfile.write(b"denied\n")
             return

@@ -22,18 +22,20 @@ def field(number: int, value: str | bytes) -> bytes:
     return bytes([*encoded, length]) + content
 
 
-def values(message: bytes) -> Iterator[bytes]:
-    """Of a message with one repeated field."""
-    at = 0
+def values(message: bytes, number: int = 1) -> list[bytes]:
+    """Of one field, which is text or a message. Numbers are passed over."""
+    at, found = 0, []
     while at < len(message):
-        length = shift = 0
+        tag, length, shift = message[at], 0, 0
         while True:
             at += 1
             length |= (message[at] & 127) << shift
             shift += 7
             if message[at] < 128:
                 break
-        yield message[at + 1 : (at := at + 1 + length)]
+        content = message[at + 1 : (at := at + 1 + length * (tag & 7 == 2))]
+        found += [content] * (tag >> 3 == number)
+    return found
 
 
 def _open(client: bool) -> Any:
@@ -56,7 +58,8 @@ def _events(link: socket.socket, peer: Any) -> Iterator[Any]:
         yield from peer.receive_data(received)
 
 
-def call(path: str, method: str, request: bytes) -> None:
+def call(path: str, method: str, request: bytes) -> bytes:
+    answer = b""
     with socket.socket(socket.AF_UNIX) as link:
         link.settimeout(20)
         link.connect(path)
@@ -66,9 +69,12 @@ def call(path: str, method: str, request: bytes) -> None:
         _send(peer, 1, request)
         peer.end_stream(1)
         for event in _events(link, peer):
+            if isinstance(event, events.DataReceived):
+                answer += event.data
+                peer.acknowledge_received_data(event.flow_controlled_length, 1)
             if "grpc-status" in (trailers := dict(getattr(event, "headers", None) or [])):
                 if trailers["grpc-status"] == "0":
-                    return
+                    return answer[5:]
                 raise OSError(f"kubelet refused {method}: {trailers.get('grpc-message')}")
     raise OSError("kubelet hung up")
 

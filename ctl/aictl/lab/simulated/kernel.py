@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from pathlib import Path
 
 from . import ascend_installers, bus
@@ -36,9 +37,22 @@ def _load_nvidia(state: State) -> str | None:
     return None
 
 
+def xid(arguments: list[str]) -> None:
+    """On the first card. As on a real one, DCGM's gauge keeps the code."""
+    with changing() as state:
+        card, code = state["cards"][0], int(arguments[0])
+        line = f"[{time.monotonic():12.6f}] NVRM: Xid (PCI:{card['bus_id'][:-2]}): {code}, pid=1, name=python"
+        card["xid"], state["kernel_log"] = code, [*state.get("kernel_log", []), line]
+
+
+def dmesg(arguments: list[str]) -> None:
+    """The machine's own log is no lab host's."""
+    print(*read().get("kernel_log", []), sep="\n")
+
+
 def boot(arguments: list[str]) -> None:
     with changing() as state:
-        state["loaded"] = None
+        state.update(loaded=None, kernel_log=[])
         _forget_layouts(state)
         barred = any("blacklist nouveau" in path.read_text() for path in Path("/etc/modprobe.d").glob("*.conf"))
         if state["vendor"] == "nvidia" and not barred:

@@ -10,6 +10,10 @@ PROGRAMS = {
     "all_reduce_perf": "containers.all_reduce_perf",
     "ascend-installer": "ascend_installers.main",
     "boot": "kernel.boot",
+    "dcgm-exporter": "exporters.dcgm",
+    "dmesg": "kernel.dmesg",
+    "npu-exporter": "exporters.npu",
+    "xid": "kernel.xid",
     "device-plugin": "plugin.ascend",
     "dmidecode": "board.dmidecode",
     "fault": "main.fault",
@@ -28,11 +32,13 @@ PROGRAMS = {
     "nvidia-smi": "nvidia_smi.main",
 }
 _FAULTS_OF_A_PART = (
-    "missing-card narrow-link other-model chip-alarm missing-dimm missing-supply mig-fails mig-lies mig-pending"
+    "missing-card narrow-link other-model chip-alarm chip-critical overheat missing-dimm missing-supply "
+    "mig-fails mig-lies mig-pending"
 )
 _FAULTS = "acs module-busy dcmi-error installer-lies runtime-broken all-reduce-hangs all-reduce-slow all-reduce-wrong"
 _USAGE = (
-    f"usage: simulated-cards mend | fault NAME | fault NAME N\nalone: {_FAULTS}\nwith a number: {_FAULTS_OF_A_PART}"
+    f"usage: simulated-cards mend | fault NAME | fault NAME N | xid CODE\n"
+    f"alone: {_FAULTS}\nwith a number: {_FAULTS_OF_A_PART}"
 )
 
 
@@ -47,7 +53,7 @@ def fault(arguments: list[str]) -> None:
 
 def mend(arguments: list[str]) -> None:
     with changing() as state:
-        state["faults"] = {}
+        state.update(faults={}, kernel_log=[])
         bus.build(state)
 
 

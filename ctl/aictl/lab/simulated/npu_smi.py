@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 
-from .state import IN_CONTAINER, State, changing, fail, has_fault, option, read, visible
+from .state import IN_CONTAINER, State, celsius, changing, fail, has_fault, option, read, visible
 
 _AI_CORES = {"910A": 32, "910B2": 24, "310P3": 8}
 
@@ -12,6 +12,12 @@ def require_driver(state: State) -> str:
     if broken or not state["loaded"] or not visible(state):
         fail("DrvMngGetConsoleLogLevel failed. (g_conLogLevel=3)\ndcmi module initialize failed. ret is -8005", 187)
     return str(state["loaded"]["version"])
+
+
+def health(state: State, card: State) -> str:
+    return next(
+        (word for word in ("Critical", "Alarm") if has_fault(state, f"chip-{word.lower()}", card["number"])), "OK"
+    )
 
 
 def _info(state: State, version: str) -> None:
@@ -24,9 +30,9 @@ def _info(state: State, version: str) -> None:
     row("Chip", "Bus-Id", "AICore(%)   Memory-Usage(MB)  HBM-Usage(MB)")
     for card in visible(state):
         other = has_fault(state, "other-model", card["number"])
-        health = "Alarm" if has_fault(state, "chip-alarm", card["number"]) else "OK"
+        readings = f"88.2        {celsius(state, card)}                0    / 0"
         print(rule)
-        row(f"{card['number']:<6}{state['product']}{'-1' * other}", health, "88.2        30                0    / 0")
+        row(f"{card['number']:<6}{state['product']}{'-1' * other}", health(state, card), readings)
         row("0", card["bus_id"].upper(), f"0           0    / 0          2650 / {state['memory_mib'] * (1 + other)}")
     print(rule)
 

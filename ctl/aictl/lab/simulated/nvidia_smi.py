@@ -4,7 +4,7 @@ import subprocess
 from contextlib import nullcontext
 
 from . import kernel, mig
-from .state import IN_CONTAINER, State, changing, fail, has_fault, is_held, is_visible, option, read, visible
+from .state import IN_CONTAINER, State, celsius, changing, fail, has_fault, is_held, is_visible, option, read, visible
 
 
 def require_driver(state: State) -> str:
@@ -53,7 +53,7 @@ def _xml(state: State, cards: list[State], version: str) -> None:
             "minor_number": card["number"],
             "pci": {"pci_device_id": "".join(state["pci_id"].upper().split(":")[::-1]), "pci_bus_id": _bus_id(card)},
             "fb_memory_usage": {"total": f"{state['memory_mib']} MiB", "used": "0 MiB"},
-            "temperature": {"gpu_temp": "29 C"},
+            "temperature": {"gpu_temp": f"{celsius(state, card)} C"},
             "gpu_power_readings": {
                 "current_power_limit": f"{card['limit']:.2f} W",
                 "default_power_limit": f"{state['power_w']:.2f} W",

@@ -47,6 +47,10 @@ def has_fault(state: State, name: str, part: int | None = None) -> bool:
     return name in state["faults"] and (part is None or state["faults"][name] == part)
 
 
+def celsius(state: State, card: State) -> int:
+    return 95 if has_fault(state, "overheat", card["number"]) else 29 + (state["vendor"] == "ascend")
+
+
 def fitted(state: State) -> list[State]:
     return [card for card in state["cards"] if not has_fault(state, "missing-card", card["number"])]
 

@@ -1,0 +1,66 @@
+"""`aictl report`."""
+
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aictl.cli.common import JsonOption, open_site, print_json, print_rows, say
+
+app = typer.Typer(help="Reports on the cluster.", no_args_is_help=True)
+
+
+class View(StrEnum):
+    cluster = "cluster"
+    group = "group"
+    node = "node"
+    tenant = "tenant"
+    user = "user"
+
+
+class Language(StrEnum):
+    en = "en"
+    zh = "zh"
+
+
+@app.command()
+def usage(
+    context: typer.Context,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help="A year, month, day or moment. By default this month.")
+    ] = None,
+    finish: Annotated[str | None, typer.Option("--to", metavar="TIME", help="Up to its end. By default now.")] = None,
+    by: Annotated[list[View] | None, typer.Option(help="Only these tables. Repeatable.")] = None,
+    output: Annotated[
+        list[Path] | None, typer.Option("--output", "-o", metavar="FILE", help="A .html, .xlsx or .csv. Repeatable.")
+    ] = None,
+    language: Annotated[Language, typer.Option(help="English or Chinese.")] = Language.en,
+    as_json: JsonOption = False,
+) -> None:
+    """Jobs, hours, utilisation and storage, by cluster, node group, node, tenant and user."""
+    from aictl.usage import source, tables
+    from aictl.usage.period import read_period
+    from aictl.usage.tally import VIEWS, Tally
+
+    site, period = open_site(context), read_period(start, finish, datetime.now())
+    views = [view for view in VIEWS if not by or view in by]
+    for file in output or []:
+        tables.require_kind(file)
+    warnings: list[str] = []
+    report = Tally(site.settings.name, period).add(source.lines(site, period, warnings)).report()
+    for warning in warnings:
+        say(f"warning: {warning}")
+    for file in output or []:
+        tables.write(file, report, views, language)
+        say(f"Wrote {file}.")
+    if as_json:
+        print_json(
+            {key: value for key, value in report.items() if key in views or key not in VIEWS} | {"warnings": warnings}
+        )
+    elif not output:
+        print(f"{report['from']} – {report['to']}")
+        for table in tables.tables(report, views, language):
+            print()
+            print_rows([list(map(tables.figure, row)) for row in table.rows])

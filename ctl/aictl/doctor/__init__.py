@@ -1,0 +1,1 @@
+"""Finds out what is wrong, with no help from the cluster."""

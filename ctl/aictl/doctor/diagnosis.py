@@ -1,0 +1,45 @@
+"""From the hosts' answers to findings, causes first."""
+
+from typing import Any
+
+from aictl.cluster.identity import remembered_id
+from aictl.doctor import advice, cluster, hosts
+from aictl.doctor.findings import ORDER, Finding
+from aictl.engine.events import Outcome
+from aictl.engine.runner import ask_hosts
+from aictl.site.model import Site
+
+
+def diagnose(site: Site, outcome: Outcome) -> dict[str, Any]:
+    reports, own_id = {}, remembered_id(site)
+    found = [Finding("unknown", f.host, "its state is unknown", f.cause, f.advice) for f in outcome.failures]
+    for name, result in sorted(outcome.results.items()):
+        if not (report := result.get("checkup")):
+            continue
+        if own_id and report["id"] not in (None, own_id):
+            found.append(
+                Finding("unknown", name, "its state is unknown", "it is another cluster's", "Check its address.")
+            )
+        elif report["membership"] != "member":
+            found.append(
+                Finding("not-installed", name, "it has not joined", report["membership"], "Run `aictl apply`.")
+            )
+        else:
+            reports[name] = report
+            found += hosts.examine(site, name, report)
+    for judge in (cluster.storage, cluster.control_plane, cluster.kubernetes):
+        found += judge(site, reports)
+    found.sort(key=lambda finding: ORDER.index(finding.kind))
+    unknown, faulty = {f.host for f in found if f.kind == "unknown"}, {f.host for f in found}
+    return {
+        "findings": [finding._asdict() for finding in found],
+        "advice": [finding._asdict() for finding in advice.on_jobs(reports)],
+        "hosts": [
+            {"name": name, "state": "unknown" if name in unknown else "faulty" if name in faulty else "ok"}
+            for name in site.servers
+        ],
+    }
+
+
+def examine(site: Site) -> dict[str, Any]:
+    return diagnose(site, ask_hosts(site, "doctor.yml"))

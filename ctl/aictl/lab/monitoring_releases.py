@@ -1,0 +1,45 @@
+"""Monitoring in the lab's catalog, from Debian's builds. Grafana is not to be had."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from aictl.files import locked, sha256_of, write_atomically
+from aictl.lab.commands import run
+from aictl.lab.debian import fetch_packages
+from aictl.lab.releases import SOURCES, upstream_version
+from aictl.paths import cache_dir
+
+
+def programs(base: Path) -> Path:
+    """A folder with each, and with their entries for a catalog."""
+    wanted = SOURCES["monitoring"]
+    final = cache_dir() / "lab" / f"monitoring-{hashlib.sha256(json.dumps(wanted).encode()).hexdigest()[:12]}"
+    with locked(final.with_suffix(".lock")):
+        if not final.exists():
+            shutil.rmtree(partial := final.with_suffix(".partial"), ignore_errors=True)
+            partial.mkdir()
+            packages, entries = fetch_packages(base, "amd64", [own["package"] for own in wanted.values()]), {}
+            for name, own in wanted.items():
+                run("dpkg-deb", "--extract", (package := packages[own["package"]]).file, partial / "tree")
+                digest = sha256_of((partial / "tree/usr/bin" / own["file"]).rename(partial / name))
+                entries[name] = {"version": upstream_version(package.version), "sha256": {"amd64": digest}}
+                entries[name]["url"] = (final / name).as_uri()
+            shutil.rmtree(partial / "tree")
+            write_atomically(partial / "downloads.json", json.dumps(entries))
+            partial.rename(final)
+    return final
+
+
+def catalog_with_monitoring(plain: Path, base: Path) -> Path:
+    catalog: dict[str, Any] = json.loads(plain.read_bytes())
+    entries = json.loads((programs(base) / "downloads.json").read_bytes())
+    del entries["promtool"]
+    catalog["downloads"] |= {f"{name}-{own['version']}": own for name, own in entries.items()}
+    catalog["addons"]["monitoring"] = {"downloads": {name: f"{name}-{own['version']}" for name, own in entries.items()}}
+    text = json.dumps(catalog, indent=2)
+    if not (path := plain.with_name(f"catalog-{hashlib.sha256(text.encode()).hexdigest()[:12]}.yml")).exists():
+        write_atomically(path, text)
+    return path

@@ -1,0 +1,1 @@
+"""Prometheus, Alertmanager and Grafana: their settings, and the commands that ask them."""

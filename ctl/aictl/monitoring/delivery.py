@@ -1,0 +1,85 @@
+"""Alertmanager's settings: who is told, and what keeps an alert quiet."""
+
+from typing import Any
+
+from aictl.site.model import Site
+from aictl.site.monitoring import ROBOTS
+from ansible_collections.aictl.cluster.plugins.module_utils.monitored import AUTHORITY, CERTIFICATE, FOLDER, KEY
+from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_ports import PORTS
+
+KEY_PAIR: dict[str, Any] = {"cert_file": str(CERTIFICATE), "key_file": str(KEY)}
+CLIENT = KEY_PAIR | {"ca_file": str(AUTHORITY)}
+GOSSIP = {
+    "tls_server_config": KEY_PAIR
+    | {"client_auth_type": "RequireAndVerifyClientCert", "client_ca_file": str(AUTHORITY)},
+    "tls_client_config": CLIENT,
+}
+SECRET_FILES = {f"monitoring.{name}": FOLDER / name for name in ("mail_password", "webhook_url")}
+IN_OPERATION, TEST = "HostInOperation", "Test"
+_SUBJECT = (
+    "[aictl {{ .CommonLabels.cluster }}] {{ .Status | toUpper }} {{ .CommonLabels.alertname }} {{ .CommonLabels.host }}"
+)
+_BODY = """{{ range .Alerts }}{{ .Status | toUpper }} since {{ if eq .Status "firing" }}{{ .StartsAt.Format "2006-01-02 15:04 MST" }}\
+{{ else }}{{ .EndsAt.Format "2006-01-02 15:04 MST" }}{{ end }}: {{ .Annotations.summary }}
+{{ if eq .Status "firing" }}{{ .Annotations.runbook }}
+{{ end }}
+{{ end }}"""
+
+
+def own_files(site: Site) -> dict[str, str]:
+    mail = site.settings.monitoring.mail
+    return {"mail-ca.crt": site.resolve(mail.ca).read_text()} if mail and mail.ca else {}
+
+
+def _mails(site: Site) -> list[dict[str, Any]]:
+    if not (mail := site.settings.monitoring.mail):
+        return []
+    way = {"smarthost": mail.server, "from": mail.sender, "to": ", ".join(mail.to), "require_tls": mail.tls}
+    way |= (
+        {"auth_username": mail.user, "auth_password_file": str(SECRET_FILES["monitoring.mail_password"])}
+        if mail.user
+        else {}
+    )
+    way |= {"tls_config": {"ca_file": str(FOLDER / "mail-ca.crt")}} if mail.ca else {}
+    return [way | {"send_resolved": True, "headers": {"Subject": _SUBJECT}, "text": _BODY, "html": ""}]
+
+
+def _hooks(site: Site, address: str) -> list[dict[str, Any]]:
+    own, agent = site.settings.monitoring, {"tls_config": KEY_PAIR | {"insecure_skip_verify": True}}
+    hooks: list[dict[str, Any]] = [
+        {"url": f"https://{address}:{PORTS['agent']}/robots/{robot}", "http_config": agent}
+        for robot in ROBOTS
+        if getattr(own, robot)
+    ]
+    way = {"proxy_url": own.proxy} if own.proxy else {}
+    return hooks + [{"url_file": str(SECRET_FILES["monitoring.webhook_url"]), "http_config": way}] * own.webhook
+
+
+def config(site: Site, address: str) -> dict[str, Any]:
+    def hides(source: str, *targets: str, equal: tuple[str, ...] = ("host",)) -> dict[str, Any]:
+        return {"source_matchers": [f'alertname="{source}"'], "target_matchers": targets, "equal": equal}
+
+    return {
+        "route": {
+            "receiver": "people",
+            "group_by": ["alertname", "host"],
+            "group_wait": "15s",
+            # Longer than the 15 s for which the second Alertmanager leaves a notice to the first.
+            "group_interval": "40s",
+            "repeat_interval": "12h",
+            "routes": [
+                {"matchers": [f'alertname="{IN_OPERATION}"'], "receiver": "nobody"},
+                {"matchers": [f'alertname="{TEST}"'], "group_by": ["..."], "group_wait": "0s"},
+            ],
+        },
+        "inhibit_rules": [
+            hides(IN_OPERATION, f'alertname!="{IN_OPERATION}"'),
+            hides("HostDown", f'alertname!~"{IN_OPERATION}|HostDown|NodeOutOfService|HealingHeldBack|Bmc.*"'),
+            hides("CardHot", 'alertname="CardWarm"', equal=("host", "card")),
+            hides("NasDown", 'alertname="MountDown"', equal=()),
+        ],
+        "receivers": [
+            {"name": "nobody"},
+            {"name": "people", "email_configs": _mails(site), "webhook_configs": _hooks(site, address)},
+        ],
+    }

@@ -1,0 +1,66 @@
+"""Prometheus and Alertmanager, asked from their own host through SSH, so that it works wherever SSH does."""
+
+import json
+import shlex
+import subprocess
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any, NamedTuple
+
+from aictl.engine import ssh
+from aictl.errors import AictlError, BadInput
+from aictl.site.model import Site
+from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_services import PROGRAMS
+
+
+class Request(NamedTuple):
+    server: str
+    path: str
+    method: str = "GET"
+    body: Any = None
+
+
+def require_monitoring(site: Site) -> None:
+    if not site.monitoring.is_on:
+        raise BadInput("monitoring is off. Add `monitoring: {enabled: true}` to the site file, and run `aictl apply`.")
+
+
+def tool(site: Site, host: str, *arguments: str) -> list[str]:
+    """It wants sudo's password as its first line."""
+    line = shlex.join(ssh.as_root(site, str(PROGRAMS / "tool"), *arguments))
+    return [*ssh.command(site, host, "-o", "BatchMode=yes"), line]
+
+
+def complaint(host: str, status: int, said: str) -> str:
+    if status == ssh.SSH_FAILED or ssh.recognize(said):
+        return "{}: {}. {}".format(host, *ssh.explain(said))
+    return f"{host}: {said.strip()[-300:]}. Run `aictl doctor`, or `aictl apply` if monitoring is new."
+
+
+def run_tool(site: Site, host: str, *arguments: str) -> Any:
+    done = subprocess.run(
+        tool(site, host, *arguments), input=f"{ssh.sudo_password() or ''}\n", capture_output=True, text=True
+    )
+    if done.returncode:
+        raise AictlError(complaint(host, done.returncode, done.stderr))
+    return json.loads(done.stdout)
+
+
+def ask_host(site: Site, host: str, *requests: Request) -> list[Any]:
+    return list(run_tool(site, host, "ask", json.dumps(requests)))
+
+
+def from_each(site: Site, question: Callable[[str], Any]) -> Iterator[tuple[str, Any]]:
+    """The monitoring hosts' answers, as they come. It raises only if none gives one."""
+    require_monitoring(site)
+    ssh.options(site)
+    pool, errors = ThreadPoolExecutor(), []
+    asked = {pool.submit(question, host): host for host in site.monitoring.hosts}
+    pool.shutdown(wait=False)
+    for answer in as_completed(asked):
+        try:
+            yield asked[answer], answer.result()
+        except AictlError as error:
+            errors.append(f"  {error}")
+    if len(errors) == len(asked):
+        raise AictlError("no monitoring host answers.\n" + "\n".join(sorted(errors)))

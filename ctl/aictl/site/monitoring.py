@@ -1,0 +1,33 @@
+"""What a site asks of monitoring: where it runs, and what it takes from the catalog and the vault."""
+
+from collections.abc import Iterable
+
+from aictl.site.catalog import Addon, Catalog
+from aictl.site.schema import Settings
+
+ROBOTS = ("wecom", "dingtalk")
+SIGNING_SECRET = "monitoring.dingtalk_secret"
+
+
+class SiteMonitoring:
+    def __init__(self, settings: Settings, catalog: Catalog, control: Iterable[str], vendors: Iterable[str]) -> None:
+        self.settings = own = settings.monitoring
+        self.is_on = own.enabled
+        ranked = sorted(control, key=lambda name: name not in own.hosts)
+        self.hosts = sorted(ranked[:2]) if own.enabled else []
+        self.switches = {
+            name: host for name, host in sorted(settings.hosts.items()) if host.switch and host.switch.snmp_user
+        }
+        self.exporters = sorted(v for v in set(vendors) if own.enabled and f"{v}-monitoring" in catalog.addons)
+        wanted = ["monitoring", *(f"{vendor}-monitoring" for vendor in self.exporters)] * own.enabled
+        self.addons: list[Addon] = [catalog.addons[name] for name in wanted if name in catalog.addons]
+        self.images = {key: image for addon in self.addons for key, image in addon.images.items()}
+
+    @property
+    def receivers(self) -> list[str]:
+        return [name for name in ("mail", "webhook", *ROBOTS) if getattr(self.settings, name)]
+
+    @property
+    def secret_names(self) -> list[str]:
+        names = [f"monitoring.{name}_url" for name in self.receivers if name != "mail"]
+        return names + ["monitoring.mail_password"] * bool(self.settings.mail and self.settings.mail.user)

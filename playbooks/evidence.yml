@@ -1,0 +1,12 @@
+---
+# For `aictl doctor --bundle`, which takes the secrets out.
+- name: Check the inventory
+  ansible.builtin.import_playbook: require_site.yml
+
+- name: Gather the logs
+  hosts: aictl_servers
+  gather_facts: false
+  tasks:
+    - name: Ask the host
+      aictl.cluster.evidence:
+        address: "{{ aictl_address }}"

@@ -1,0 +1,2 @@
+---
+monitoring_card_interval: 10
