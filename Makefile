@@ -54,6 +54,7 @@ bench: $(READY)
 	python bench/cache.py
 	python bench/verify.py
 	python bench/roster.py
+	python bench/monitoring.py
 
 wheel: $(READY)
 	hatchling build --target wheel

@@ -1,4 +1,4 @@
-"""Works out a host's services from the site, and adds the secrets, which so are in no variable; see the module of this name."""
+"""Adds the host's services, and the secrets, which so are in no variable; see the module of this name."""
 
 from typing import Any
 

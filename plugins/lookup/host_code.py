@@ -4,7 +4,7 @@ short_description: One of module_utils with all that it imports, as files for th
 description: It lets a timer on a host run the same code as the playbooks.
 options:
   _terms:
-    description: The module's name, or several with commas between, and the folder on the host that is to be on Python's path.
+    description: The modules' names, parted by commas, and the folder on the host that is to be on Python's path.
     required: true
 """
 

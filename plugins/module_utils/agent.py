@@ -1,4 +1,4 @@
-"""Monitoring's one open port on a host. It admits only monitoring's certificate, and fronts the exporters on loopback."""
+"""Fronts a host's exporters, which listen on loopback. It admits only monitoring's certificate."""
 
 from __future__ import annotations
 

@@ -40,7 +40,7 @@ class _Board:
         connection = http.client.HTTPSConnection(self.bmc["address"], self.bmc["port"], timeout=15, context=context)
         with contextlib.closing(connection):
             connection.connect()
-            self._require_pinned(connection.sock.getpeercert(binary_form=True))
+            self._require_pinned(connection.sock.getpeercert(binary_form=True) or b"")
             connection.request(method, urlsplit(link).path, body and json.dumps(body), self.headers)
             response = connection.getresponse()
             if response.status == http.HTTPStatus.UNAUTHORIZED and body:

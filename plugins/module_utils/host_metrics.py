@@ -1,4 +1,4 @@
-"""What no exporter tells of a host: its profile's limits, its services, mounts, certificates, backups and card faults."""
+"""What no exporter tells of a host: its limits, services, mounts, certificates, backups and card faults."""
 
 from __future__ import annotations
 

@@ -26,6 +26,6 @@ def spans(start: str, finish: str) -> None:
 
 if __name__ == "__main__":
     try:
-        {work.__name__: work for work in (ask, password, spans)}[sys.argv[1]](*sys.argv[2:])  # type: ignore[operator]
+        {work.__name__: work for work in (ask, password, spans)}[sys.argv[1]](*sys.argv[2:])
     except (HostError, OSError) as error:
         sys.exit(str(error))

@@ -14,7 +14,8 @@ FELL_OFF = 79
 _BUS = r"([0-9a-fA-F]{4,8}:[0-9a-fA-F]{2}:[0-9a-fA-F]{2})"
 # Anchored, as a program chooses its own name, which the kernel repeats in other lines.
 _LINE = re.compile(
-    rf"(?m)^(?:\[ *([^\]\n]*)\] *)?NVRM: (?:Xid \((?:PCI:)?{_BUS}\): (\d{{1,4}}),|GPU {_BUS}\.\d: GPU has fallen off the bus)"
+    rf"(?m)^(?:\[ *([^\]\n]*)\] *)?NVRM: (?:Xid \((?:PCI:)?{_BUS}\): (\d{{1,4}}),"
+    rf"|GPU {_BUS}\.\d: GPU has fallen off the bus)"
 )
 
 

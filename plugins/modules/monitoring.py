@@ -1,7 +1,7 @@
 DOCUMENTATION = """
 module: monitoring
 short_description: Run this host's part of monitoring
-description: A task gives only O(programs), O(code), O(python) and O(mirrors). The action plugin adds the rest from the site and its vault.
+description: A task gives only the first four options. The action plugin adds the rest, from the site and its vault.
 options:
   programs:
     description: The bundle's files for this host's architecture.

@@ -32,9 +32,8 @@ def list_alerts(context: typer.Context, as_json: JsonOption = False) -> None:
         print(f"{host} is silenced while an operation works on it.")
     for own in found["silences"]:
         until = own["until"][:16].replace("T", " ")
-        print(
-            f"Silence {own['id'][:8]} of {' '.join(own['matches'].values())} until {until} UTC, by {own['by']}: {own['reason']}"
-        )
+        what = " ".join(own["matches"].values())
+        print(f"Silence {own['id'][:8]} of {what} until {until} UTC, by {own['by']}: {own['reason']}")
 
 
 @app.command()
@@ -67,8 +66,8 @@ def silence(
     print_json({"id": key}) if as_json else print(said)
 
 
-@app.command()
-def test(context: typer.Context, as_json: JsonOption = False) -> None:
+@app.command("test")
+def try_delivery(context: typer.Context, as_json: JsonOption = False) -> None:
     """Send an alert to every receiver, and fail if one does not take it."""
     from aictl.monitoring import alerts
 

@@ -40,11 +40,8 @@ def doctor(
     else:
         for number, own in [*enumerate(found["findings"], 1), *(("Advice", own) for own in found["advice"])]:
             evidence = " ".join(own["evidence"].split())
-            print(
-                visible(
-                    f"{number}. {own['host'] or 'the cluster'}: {own['symptom']}\n   evidence: {evidence}\n   next:     {own['next']}\n"
-                )
-            )
+            print(f"{number}. {own['host'] or 'the cluster'}: {own['symptom']}")
+            print(f"   evidence: {visible(evidence)}\n   next:     {own['next']}\n")
         if count := len(found["findings"]):
             print(
                 f"{count} finding{'s' * (count > 1)}.{' Begin with the first: it may cause the others.' * (count > 1)}"

@@ -102,7 +102,7 @@ def _userland(store: Store, layout: Path) -> Layer:
 
 
 def _image(folder: Path, base: Path, busybox: Path) -> None:
-    """One for all, and only the exporter relies on the entry point. Each program needs what a vendor's runtime brings."""
+    """One for all, so only dcgm-exporter has its entry point. Each program needs what a vendor's runtime brings."""
     work, packages = Store(folder / "work"), fetch_packages(base, "amd64", _H2)
     for name in _H2:
         run("dpkg-deb", "--extract", packages[name].file, work.root / "h2")

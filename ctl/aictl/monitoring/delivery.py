@@ -19,10 +19,11 @@ IN_OPERATION, TEST = "HostInOperation", "Test"
 _SUBJECT = (
     "[aictl {{ .CommonLabels.cluster }}] {{ .Status | toUpper }} {{ .CommonLabels.alertname }} {{ .CommonLabels.host }}"
 )
-_BODY = """{{ range .Alerts }}{{ .Status | toUpper }} since {{ if eq .Status "firing" }}{{ .StartsAt.Format "2006-01-02 15:04 MST" }}\
-{{ else }}{{ .EndsAt.Format "2006-01-02 15:04 MST" }}{{ end }}: {{ .Annotations.summary }}
-{{ if eq .Status "firing" }}{{ .Annotations.runbook }}
-{{ end }}
+_BODY = """{{ range .Alerts.Firing }}{{ .Annotations.summary }}
+Since {{ .StartsAt.Format "2006-01-02 15:04 MST" }}. {{ .Annotations.runbook }}
+
+{{ end }}{{ range .Alerts.Resolved }}Resolved at {{ .EndsAt.Format "2006-01-02 15:04 MST" }}: {{ .Annotations.summary }}
+
 {{ end }}"""
 
 

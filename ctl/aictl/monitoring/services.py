@@ -21,6 +21,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_services 
 
 File = dict[str, Any]
 RULES = [Path(__file__).with_name(name) for name in ("series.yml", "alerts.yml")]
+_CODE = "/usr/local/lib/aictl"
 _UNIT = """# Written by aictl.
 [Unit]
 After=network-online.target
@@ -154,7 +155,7 @@ class HostPlan:
             f"--cluster.tls-config={FOLDER}/gossip.yml",
             *(f"--cluster.peer={peer}:{PORTS['gossip']}" for peer in peers),
         ]
-        files = {"alertmanager.yml": delivery.config(self.site, self.address), "gossip.yml": delivery.GOSSIP}
+        files: dict[str, Any] = {"alertmanager.yml": delivery.config(self.site, self.address), "gossip.yml": delivery.GOSSIP}
         files |= delivery.own_files(self.site)
         return self._service("alertmanager", flags, [_file(FOLDER / name, content) for name, content in files.items()])
 
@@ -192,15 +193,16 @@ class HostPlan:
             flags = [f"--config.file={FOLDER}/snmp.yml", f"--web.listen-address=127.0.0.1:{LOOPBACK_PORTS['snmp']}"]
             services += self._service("snmp_exporter", flags) if self.site.monitoring.switches else []
         settings = self._agent_settings([service["unit"] for service in services])
+        run = f"{python} -m {monitored.__package__}"
         # The code may have been written for another service, so its digest is what restarts this one.
         stamp = hashlib.sha256(json.dumps([[file["content"] for file in code], self.is_control]).encode()).hexdigest()
-        unit = _UNIT.format(user="root", command=f"{python} -m {monitored.__package__}.agent") + f"# {stamp}\n"
+        unit = _UNIT.format(user="root", command=f"{run}.agent") + f"# {stamp}\n"
         program = [
             *code,
             _file(monitored.SETTINGS, settings, restart=False),
             _file(UNIT_FOLDER / "aictl-agent.service", unit),
         ]
-        launcher = f'#!/bin/sh\nPYTHONPATH=/usr/local/lib/aictl exec {python} -m {monitored.__package__}.monitoring_tool "$@"\n'
+        launcher = f'#!/bin/sh\nPYTHONPATH={_CODE} exec {run}.monitoring_tool "$@"\n'
         program += [_file(PROGRAMS / "tool", launcher, restart=False) | {"mode": "0755"}] * self.is_control
         services.insert(0, {"unit": "aictl-agent", "files": [], "program": program})
         if self.is_server and (image := self.site.monitoring.images.get("grafana")):

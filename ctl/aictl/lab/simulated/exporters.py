@@ -43,7 +43,7 @@ def _serve(address: str, port: int, lines: Callable[[State], Iterator[str]]) -> 
 
 
 def _holders_by_uuid() -> dict[str, State]:
-    found = {}
+    found: dict[str, State] = {}
     with suppress(OSError):
         for pod in grpc.values(grpc.call(_POD_RESOURCES, "/v1.PodResourcesLister/List", b"")):
             for container in grpc.values(pod, 3):
@@ -84,7 +84,7 @@ def dcgm(arguments: list[str]) -> None:
 
 
 def _holders_by_chip() -> dict[str, State]:
-    found = {}
+    found: dict[str, State] = {}
     for path in _TASKS.glob("*/config.json"):
         with suppress(OSError, ValueError):
             config = json.loads(path.read_bytes())

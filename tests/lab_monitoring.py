@@ -1,0 +1,57 @@
+"""Monitoring's side of a lab: its Prometheus, and the inbox of those whom it tells."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+from urllib.parse import urlencode
+
+import receivers
+from aictl.monitoring.servers import Request, ask_host
+from aictl.site.load import load_site
+
+# The lab network's own.
+ADDRESS = "192.0.2.1"
+SETTINGS = {
+    "enabled": "true",
+    "mail": {"server": f"{ADDRESS}:{receivers.SMTP_PORT}", "sender": "aictl@example.org", "to": ["ops@example.org"], "tls": "false"},
+    **dict.fromkeys(("webhook", "wecom", "dingtalk", "bmcs"), "true"),
+}
+_WEB = f"http://{ADDRESS}:{receivers.WEB_PORT}"
+SECRETS = {
+    "monitoring.webhook_url": f"{_WEB}/hook/9d8c7b6a",
+    "monitoring.wecom_url": f"{_WEB}/cgi-bin/webhook/send?key={receivers.KEY}",
+    "monitoring.dingtalk_url": f"{_WEB}/robot/send?access_token={receivers.TOKEN}",
+    "monitoring.dingtalk_secret": receivers.SIGNING,
+}
+WAYS = ["dingtalk", "mail", "webhook", "wecom"]
+
+
+def query(site, expression, host="gpu01"):
+    request = Request("prometheus", f"/api/v1/query?{urlencode({'query': expression})}")
+    rows = ask_host(load_site(site.folder), host, request)[0]["data"]["result"]
+    return [row["metric"] | {"value": float(row["value"][1])} for row in rows]
+
+
+class Inbox:
+    def __init__(self, file):
+        self.file = file
+        self.clear()
+
+    def clear(self):
+        self.file.write_text("")
+
+    def ways(self, *words):
+        """One entry for each message that has all the words."""
+        messages = map(json.loads, self.file.read_text().splitlines())
+        return sorted(message["way"] for message in messages if all(word in message["text"] for word in words))
+
+
+@contextmanager
+def listening(site):
+    inbox = Inbox(site.folder.with_name("inbox.jsonl"))
+    with subprocess.Popen(site.in_network(sys.executable, receivers.__file__, ADDRESS, inbox.file)) as server:
+        try:
+            yield inbox
+        finally:
+            server.kill()
