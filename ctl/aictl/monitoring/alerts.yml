@@ -18,7 +18,7 @@ groups:
         annotations:
           summary: "{{ $labels.host }} does not answer."
           runbook: >-
-            Run `aictl bmc power status {{ $labels.host }}` and `aictl doctor`. Check its power and its cables, then `systemctl status aictl-
+            Run `aictl bmc status {{ $labels.host }}` and `aictl doctor`. Check its power and its cables, then `systemctl status aictl-
             agent` on it.
       - alert: ServiceDown
         expr: max by (host, unit) (aictl_service_active) == 0
