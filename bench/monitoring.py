@@ -30,7 +30,13 @@ def make_ledger(file: Path, jobs: int) -> None:
 
     def job(number: int) -> Span:
         user, start = dice.randrange(450), _YEAR_2020 + number * _YEAR_S / jobs
-        facts = {"node": f"n{dice.randrange(128)}", "group": "hgx", "model": "H800", "kind": "job", "name": f"j{number}"}
+        facts = {
+            "node": f"n{dice.randrange(128)}",
+            "group": "hgx",
+            "model": "H800",
+            "kind": "job",
+            "name": f"j{number}",
+        }
         held = {"tenant": f"t{user % 15}", "user": f"u{user}", "cores": 8, "cards": dice.choice([0, 0.25, 1, 8])}
         key = f"{dice.getrandbits(128):036x}"
         return Span(key, "run", key, start, start + dice.expovariate(1 / 3600), True, json.dumps(facts | held))
@@ -50,7 +56,16 @@ def reports(folder: Path) -> dict[str, float]:
         with file.open("rb") as stream:
             subprocess.run([*on_host, f"rm -f {path}-*; cat >{path}"], stdin=stream, check=True)
         file.unlink()
-        command = ["aictl", "-C", str(folder), "report", "usage", "--from=2020", "--to=2020", f"--output={folder}/r.html"]
+        command = [
+            "aictl",
+            "-C",
+            str(folder),
+            "report",
+            "usage",
+            "--from=2020",
+            "--to=2020",
+            f"--output={folder}/r.html",
+        ]
         times[f"{jobs:,} jobs"] = statistics.median(measure(command, peaks) for _ in range(3))
     measure([*on_host, f"mv {path}.kept {path}; systemctl start aictl-agent"])
     return times | {"MiB": max(peaks) / 2**20}

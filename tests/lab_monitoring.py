@@ -14,11 +14,17 @@ from aictl.site.load import load_site
 ADDRESS = "192.0.2.1"
 SETTINGS = {
     "enabled": "true",
-    "mail": {"server": f"{ADDRESS}:{receivers.SMTP_PORT}", "sender": "aictl@example.org", "to": ["ops@example.org"], "tls": "false"},
+    "mail": {
+        "server": f"{ADDRESS}:{receivers.SMTP_PORT}",
+        "sender": "aictl@example.org",
+        "to": ["ops@example.org"],
+        "tls": "false",
+    },
     **dict.fromkeys(("webhook", "wecom", "dingtalk", "bmcs"), "true"),
 }
 _WEB = f"http://{ADDRESS}:{receivers.WEB_PORT}"
 SECRETS = {
+    "bmc.password": "Bmc-pass-7",
     "monitoring.webhook_url": f"{_WEB}/hook/9d8c7b6a",
     "monitoring.wecom_url": f"{_WEB}/cgi-bin/webhook/send?key={receivers.KEY}",
     "monitoring.dingtalk_url": f"{_WEB}/robot/send?access_token={receivers.TOKEN}",

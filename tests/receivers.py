@@ -39,7 +39,10 @@ def web_server(address, port, keep):
             way = {"/cgi-bin/webhook/send": "wecom", "/robot/send": "dingtalk"}.get(url.path, "webhook")
             code, said = refusal(way, dict(parse_qsl(url.query)), message) or (0, "ok")
             if not code:
-                own = [f"{a['status'].upper()} {a['labels']['alertname']} {a['annotations']}" for a in message.get("alerts", [])]
+                own = [
+                    f"{a['status'].upper()} {a['labels']['alertname']} {a['annotations']}"
+                    for a in message.get("alerts", [])
+                ]
                 keep(way, "\n".join(own) or message["text"]["content"])
             self.send_response(200)
             self.end_headers()

@@ -20,6 +20,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.monitored import sam
 from ansible_collections.aictl.cluster.plugins.module_utils.work import RUN_FOLDER, HostError, attempt
 
 _HOUR, _DAY = 3600, 86400
+_FRESH_S = 10
 
 
 def operation() -> dict[str, Any] | None:
@@ -36,7 +37,7 @@ class Watcher:
         self.pods: dict[str, Pod] = {}
         self.nodes: dict[str, dict[str, Any]] = {}
         self.facts: dict[str, dict[str, Any]] = {}
-        self.is_current = False
+        self.is_current, self.nodes_read = False, 0.0
 
     @property
     def api(self) -> Api:
@@ -45,6 +46,7 @@ class Watcher:
 
     def read_nodes(self) -> None:
         self.nodes = {node["metadata"]["name"]: node for node in self.api.items("/api/v1/nodes?resourceVersion=0")}
+        self.nodes_read = time.monotonic()
 
     def _runs(self, pods: list[Pod], is_gone: bool = False) -> Iterator[Span]:
         """A pod's facts are fixed when it is first seen on a node, whose cards may be cut anew later."""
@@ -52,7 +54,7 @@ class Watcher:
         for pod in pods:
             uid, name = pod["metadata"]["uid"], pod["spec"].get("nodeName")
             if name and holdings.is_users(pod):
-                if uid not in self.facts and name not in self.nodes:
+                if uid not in self.facts and (name not in self.nodes or time.monotonic() > self.nodes_read + _FRESH_S):
                     self.read_nodes()
                 node = self.nodes.get(name) or {"metadata": {"name": name}}
                 facts = self.facts[uid] = self.facts.get(uid) or holdings.pod_facts(pod, node, parts)

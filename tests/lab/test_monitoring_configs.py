@@ -48,7 +48,9 @@ def judge(base, folder, cases):
     ]
     document = {"rule_files": list(map(str, RULES)), "evaluation_interval": "30s", "tests": tests}
     (folder / "tests.yml").write_text(json.dumps(document))
-    done = subprocess.run([programs(base) / "promtool", "test", "rules", folder / "tests.yml"], capture_output=True, text=True)
+    done = subprocess.run(
+        [programs(base) / "promtool", "test", "rules", folder / "tests.yml"], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -64,23 +66,55 @@ def test_every_alert_fires_in_one_case_and_stays_quiet_in_another(base, tmp_path
 
 
 def test_both_vendors_give_the_same_series(base, tmp_path):
-    nvidia = {"GPU_UTIL": 50, "FB_USED": 1024, "FB_FREE": 3072, "GPU_TEMP": 60, "POWER_USAGE": 200, "ECC_DBE_VOL_TOTAL": 2}
+    nvidia = {
+        "GPU_UTIL": 50,
+        "FB_USED": 1024,
+        "FB_FREE": 3072,
+        "GPU_TEMP": 60,
+        "POWER_USAGE": 200,
+        "ECC_DBE_VOL_TOTAL": 2,
+    }
     ascend = {"utilization": 50, "hbm_used_memory": 1024, "hbm_total_memory": 4096, "used_memory": 7, "total_memory": 9}
     ascend |= {"temperature": 60, "power": 200, "hbm_ecc_double_bit_error_cnt": 2}
     # Two pods share the NVIDIA card.
-    series = {f'DCGM_FI_DEV_{key}{{host="a",card="0",namespace="n",pod="{pod}"}}': value for key, value in nvidia.items() for pod in "pq"}
-    series |= {f'npu_chip_info_{key}{{host="b",card="0",namespace="n",pod="r"}}': value for key, value in ascend.items()}
-    series |= {f'aictl_pod_{key}{{namespace="n",pod="{pod}",user="u"}}': 1 for pod in "pqr" for key in ("cards", "cores")}
-    series |= {f'container_memory_working_set_bytes{{namespace="n",pod="p",container="{name}"}}': 5 for name in ("", "main")}
-    series |= {'aictl_npu_health{host="b",card="0",health="Critical"}': 1, 'aictl_npu_health{host="b",card="1",health="Alarm"}': 1}
-    series |= {f'aictl_xid_timestamp_seconds{{host="a",bus="b",xid="{x}",fatal="{int(x > 13)}"}}': t for x, t in ((13, 4100), (79, 4000), (48, 9))}
+    series = {
+        f'DCGM_FI_DEV_{key}{{host="a",card="0",namespace="n",pod="{pod}"}}': value
+        for key, value in nvidia.items()
+        for pod in "pq"
+    }
+    series |= {
+        f'npu_chip_info_{key}{{host="b",card="0",namespace="n",pod="r"}}': value for key, value in ascend.items()
+    }
+    series |= {
+        f'aictl_pod_{key}{{namespace="n",pod="{pod}",user="u"}}': 1 for pod in "pqr" for key in ("cards", "cores")
+    }
+    series |= {
+        f'container_memory_working_set_bytes{{namespace="n",pod="p",container="{name}"}}': 5 for name in ("", "main")
+    }
+    series |= {
+        'aictl_npu_health{host="b",card="0",health="Critical"}': 1,
+        'aictl_npu_health{host="b",card="1",health="Alarm"}': 1,
+    }
+    series |= {
+        f'aictl_xid_timestamp_seconds{{host="a",bus="b",xid="{x}",fatal="{int(x > 13)}"}}': t
+        for x, t in ((13, 4100), (79, 4000), (48, 9))
+    }
     series = {key: f"{value}x140" for key, value in series.items()}
     series |= {'node_cpu_seconds_total{host="a",mode="idle"}': "0+7.5x140"}
     series |= {'container_cpu_usage_seconds_total{namespace="n",pod="p",container="main"}': "0+60x140"}
-    each = {"utilization_ratio": 0.5, "memory_used_bytes": 2**30, "memory_total_bytes": 2**32, "temperature_celsius": 60}
+    each = {
+        "utilization_ratio": 0.5,
+        "memory_used_bytes": 2**30,
+        "memory_total_bytes": 2**32,
+        "temperature_celsius": 60,
+    }
     each |= {"power_watts": 200, "uncorrected_errors": 2}
     wanted = {f"count(aictl:card_{key} == {value}) + count(aictl:card_{key})": 4 for key, value in each.items()}
-    wanted |= {'sum(aictl:pod_card_ratio{user="u"})': 1.5, "sum(aictl:pod_memory_bytes)": 5, "sum(aictl:pod_cpu_cores)": 2}
+    wanted |= {
+        'sum(aictl:pod_card_ratio{user="u"})': 1.5,
+        "sum(aictl:pod_memory_bytes)": 5,
+        "sum(aictl:pod_cpu_cores)": 2,
+    }
     wanted |= {"sum(aictl:host_cpu_ratio)": 0.75, "count(aictl:fatal_fault)": 2}
     wanted |= {'sum(aictl:fatal_fault{cause=~"Xid 79 on b|NPU 0 is critical"})': 4000}
     judge(base, tmp_path, {"vendors": (series, wanted)})
@@ -106,21 +140,41 @@ def test_a_switch_is_read_over_snmp_v3_and_fills_the_dashboard(base, tmp_path, d
     example_site(tmp_path, "campus-wired")
     (tmp_path / "cluster.yml").write_text(in_dialect(dialect))
     site = load_site(tmp_path)
-    keys = {f"hosts.{name}.snmp_{key}": f"the-{key}-key" for name in site.monitoring.switches for key in ("auth", "privacy")}
+    keys = {
+        f"hosts.{name}.snmp_{key}": f"the-{key}-key" for name in site.monitoring.switches for key in ("auth", "privacy")
+    }
     (tmp_path / "snmp.yml").write_text(snmp.config(site, keys))
     user, tree = site.switches["sw01"].snmp_user, tmp_path / "tree"
     for package in fetch_packages(base, "amd64", ["snmpd"]).values():
         subprocess.run(["dpkg-deb", "--extract", package.file, tree], check=True)
-    (tmp_path / "snmpd.conf").write_text(f"createUser {user} {digest} the-auth-key AES the-privacy-key\nrouser {user} priv\n")
+    (tmp_path / "snmpd.conf").write_text(
+        f"createUser {user} {digest} the-auth-key AES the-privacy-key\nrouser {user} priv\n"
+    )
     udp, tcp, libraries = free_port(socket.SOCK_DGRAM), free_port(socket.SOCK_STREAM), tree / "usr/lib/x86_64-linux-gnu"
-    agent = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, tree / "usr/sbin/snmpd", "-f", "-Ln", "-C"]
+    agent = [
+        libraries / "ld-linux-x86-64.so.2",
+        "--library-path",
+        libraries,
+        tree / "usr/sbin/snmpd",
+        "-f",
+        "-Ln",
+        "-C",
+    ]
     agent += ["-I", "-smux", "-c", tmp_path / "snmpd.conf", f"--persistentDir={tmp_path}/kept", f"udp:127.0.0.1:{udp}"]
-    exporter = [programs(base) / "snmp_exporter", f"--config.file={tmp_path}/snmp.yml", f"--web.listen-address=127.0.0.1:{tcp}"]
+    exporter = [
+        programs(base) / "snmp_exporter",
+        f"--config.file={tmp_path}/snmp.yml",
+        f"--web.listen-address=127.0.0.1:{tcp}",
+    ]
 
     def page():
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with suppress(OSError):
-            return opener.open(f"http://127.0.0.1:{tcp}/snmp?module=ports&auth=sw01&target=127.0.0.1:{udp}").read().decode()
+            return (
+                opener.open(f"http://127.0.0.1:{tcp}/snmp?module=ports&auth=sw01&target=127.0.0.1:{udp}")
+                .read()
+                .decode()
+            )
 
     with subprocess.Popen(agent) as one, subprocess.Popen(exporter) as other:
         try:

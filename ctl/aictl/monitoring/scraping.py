@@ -34,7 +34,12 @@ def _targets(site: Site, names: Iterable[str], port: int) -> list[dict[str, Any]
 
 
 def _job(name: str, path: str, seconds: int, targets: list[dict[str, Any]], **more: Any) -> dict[str, Any]:
-    job: dict[str, Any] = {"job_name": name, "metrics_path": path, "scrape_interval": f"{seconds}s", "static_configs": targets}
+    job: dict[str, Any] = {
+        "job_name": name,
+        "metrics_path": path,
+        "scrape_interval": f"{seconds}s",
+        "static_configs": targets,
+    }
     job |= {"scheme": "https", "tls_config": KEY_PAIR | {"insecure_skip_verify": True}}
     kept = [{"action": "keep", "source_labels": ["__name__"], "regex": _KEPT[name]}] if name in _KEPT else []
     return job | {"metric_relabel_configs": kept} | more

@@ -155,7 +155,10 @@ class HostPlan:
             f"--cluster.tls-config={FOLDER}/gossip.yml",
             *(f"--cluster.peer={peer}:{PORTS['gossip']}" for peer in peers),
         ]
-        files: dict[str, Any] = {"alertmanager.yml": delivery.config(self.site, self.address), "gossip.yml": delivery.GOSSIP}
+        files: dict[str, Any] = {
+            "alertmanager.yml": delivery.config(self.site, self.address),
+            "gossip.yml": delivery.GOSSIP,
+        }
         files |= delivery.own_files(self.site)
         return self._service("alertmanager", flags, [_file(FOLDER / name, content) for name, content in files.items()])
 

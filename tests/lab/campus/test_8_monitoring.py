@@ -1,8 +1,6 @@
 """Real Prometheus and Alertmanager on the shared cluster, with simulated card exporters."""
 
-import json
 import re
-import ssl
 import subprocess
 import sys
 import time
@@ -77,10 +75,17 @@ def test_prometheus_scrapes_every_target_and_has_one_series_for_each_card(site, 
     wanted |= {(job, host) for job in ("prometheus", "alertmanager") for host in HOSTS[:2]}
     for server in HOSTS[:2]:
         until(lambda s=server: {(r["job"], r.get("host")) for r in query(site, "up == 1", s)} == wanted, "all are up")
-    for figure in ("utilization_ratio", "memory_used_bytes", "memory_total_bytes", "temperature_celsius", "power_watts"):
+    for figure in (
+        "utilization_ratio",
+        "memory_used_bytes",
+        "memory_total_bytes",
+        "temperature_celsius",
+        "power_watts",
+    ):
         found = until(lambda f=figure: len(rows := query(site, f"aictl:card_{f}")) >= 24 and rows, figure, 30)
         assert sorted((row["host"], row["card"]) for row in found) == [(h, str(n)) for h in HOSTS for n in range(8)]
     assert [(row["host"], row["value"]) for row in query(site, "aictl_nas_up")] == [("nas01", 1)]
+    assert [row["value"] for row in query(site, "aictl_bmc_healthy")] == [1] * 3
     assert firing(site) == []
 
 
@@ -100,13 +105,26 @@ def test_top_and_every_dashboard_query_have_data(site, kai):
 
     def busy():
         cards = site.json("top")["cards"]
-        return [(card["host"], user["user"], user["name"], card["utilization_ratio"]) for card in cards for user in card["users"]]
+        return [
+            (card["host"], user["user"], user["name"], card["utilization_ratio"])
+            for card in cards
+            for user in card["users"]
+        ]
 
-    until(lambda: busy() == [("gpu02", "kai", "gpu", 0.95), *[("npu01", "kai", "npu", 0.95)] * 2], "top shows them", 120, 3)
+    until(
+        lambda: busy() == [("gpu02", "kai", "gpu", 0.95), *[("npu01", "kai", "npu", 0.95)] * 2],
+        "top shows them",
+        120,
+        3,
+    )
     assert len(re.findall(r"95% .* ops/kai: ", site.run("top").stdout)) == 3
     boards = grafana.dashboards()
-    queries = [re.sub(r"\$\w+", ".*", panel["targets"][0]["expr"]) for own in boards.values() for panel in own["panels"]]
-    queries += [re.search(r"\((\S+),", own["query"])[1] for board in boards.values() for own in board["templating"]["list"]]
+    queries = [
+        re.sub(r"\$\w+", ".*", panel["targets"][0]["expr"]) for own in boards.values() for panel in own["panels"]
+    ]
+    queries += [
+        re.search(r"\((\S+),", own["query"])[1] for board in boards.values() for own in board["templating"]["list"]
+    ]
     # test_monitoring_configs.py has a real SNMP agent for these.
     for expression in (expression for expression in queries if "ifHC" not in expression):
         until(lambda e=expression: query(site, e), f"{expression} has data", 120, 3)
@@ -123,7 +141,10 @@ def test_an_overheated_card_is_reported_every_way_and_then_resolved(site, inbox)
     for host in ("gpu02", "npu01"):
         site.ssh(host, "simulated-cards fault overheat 3")
     until(lambda: inbox.ways("FIRING CardHot", "Card 3 of gpu02 is at 95 °C", "fans") == WAYS, "all are told")
-    assert [(a["host"], a["state"]) for a in site.json("alerts", "list")["alerts"]] == [("gpu02", "firing"), ("npu01", "silenced")]
+    assert [(a["host"], a["state"]) for a in site.json("alerts", "list")["alerts"]] == [
+        ("gpu02", "firing"),
+        ("npu01", "silenced"),
+    ]
     for host in ("gpu02", "npu01"):
         site.ssh(host, "simulated-cards mend")
     until(lambda: inbox.ways("RESOLVED CardHot") == WAYS, "all are told of the end")
@@ -143,10 +164,12 @@ def test_xid_13_takes_nothing_out_and_79_moves_the_job(site, kai, inbox):
     await_out(site, host, since)
     assert kai.await_job("count", "succeeded")["failures"] == 0
     assert re.search(rf"{host} from 0\ngpu0. from [1-9]", kai.log("count"))
-    until(lambda: inbox.ways("NodeOutOfService", "Xid 79", "Restarted elsewhere: ops/job-kai-count") == WAYS, "all know")
+    until(
+        lambda: inbox.ways("NodeOutOfService", "Xid 79", "Restarted elsewhere: ops/job-kai-count") == WAYS, "all know"
+    )
     assert "finds 7 cards" in causes(site.do("node", "resume", host, expect=1))
-    site.do("node", "reboot", host)
     site.ssh(host, "simulated-cards mend")
+    site.do("node", "reboot", host)
     assert (closed(site), inbox.ways("HostDown")) == ([host], [])
     site.do("node", "resume", host)
     assert closed(site) == []
@@ -187,7 +210,14 @@ def test_a_dead_monitoring_host_is_reported_once_and_its_job_finishes_elsewhere(
     inbox.clear()
     since = time.monotonic()
     site.run("lab", "power", "off", host)
-    until(lambda: site.ssh("npu01", f"kubectl --kubeconfig /etc/kubernetes/admin.conf get node {host}", None).count("Disabled"), "it is out", 90, 2)
+    until(
+        lambda: site.ssh("npu01", f"kubectl --kubeconfig /etc/kubernetes/admin.conf get node {host}", None).count(
+            "Disabled"
+        ),
+        "it is out",
+        90,
+        2,
+    )
     assert time.monotonic() - since < 90
     print(f"{host} was out after {time.monotonic() - since:.0f} s")
     assert kai.await_job(host, "succeeded")["failures"] == 0
@@ -223,8 +253,12 @@ def test_the_report_matches_the_jobs_own_clocks_and_every_control_host_has_the_s
     assert -1 <= row["machine_hours"] * 3600 - (ended - began) < 15
     assert row["card_hours"] == pytest.approx(3 * row["machine_hours"], abs=0.0003)
     middle = time.strftime("%FT%T", time.localtime(ended - 10))
-    assert site.json("report", "usage", f"--from={middle}")["user"][0]["machine_hours"] * 3600 == pytest.approx(10, abs=2)
-    runs = [site.ssh(host, "/usr/local/lib/aictl/monitoring/tool spans 0 9e9 | grep '^.\"run' | sort") for host in HOSTS]
+    assert site.json("report", "usage", f"--from={middle}")["user"][0]["machine_hours"] * 3600 == pytest.approx(
+        10, abs=2
+    )
+    runs = [
+        site.ssh(host, "/usr/local/lib/aictl/monitoring/tool spans 0 9e9 | grep '^.\"run' | sort") for host in HOSTS
+    ]
     assert runs[0] == runs[1] == runs[2] != ""
     (whole,) = site.json("report", "usage")["cluster"]
     assert (whole["cards"], whole["cards_busy_percent"] > 0) == (24, True)
@@ -232,10 +266,15 @@ def test_the_report_matches_the_jobs_own_clocks_and_every_control_host_has_the_s
 
 def test_the_support_archive_has_none_of_the_labs_secrets(site, kai, tmp_path):
     token = re.search(r"token: (\S+)", kai.kubeconfig.read_text())[1]
-    keys = site.ssh("gpu01", "cat /etc/kubernetes/pki/*.key /etc/aictl/monitoring/tls.key; grep key-data /etc/kubernetes/admin.conf")
+    keys = site.ssh(
+        "gpu01", "cat /etc/kubernetes/pki/*.key /etc/aictl/monitoring/tls.key; grep key-data /etc/kubernetes/admin.conf"
+    )
     secrets = [*SECRETS.values(), site.json("dashboards")["password"], token, "open sesame"]
     # As a careless program would.
-    site.ssh("gpu01", "cat /etc/kubernetes/pki/sa.key /etc/kubernetes/admin.conf /etc/aictl/monitoring/password >/var/log/aictl/careless.log")
+    site.ssh(
+        "gpu01",
+        "cat /etc/kubernetes/pki/sa.key /etc/kubernetes/admin.conf /etc/aictl/monitoring/password >/var/log/aictl/careless.log",
+    )
     site.ssh("gpu02", f"echo 'using {' and '.join(secrets)}' >/var/log/aictl/careless.log")
     site.run("doctor", "--bundle", file := tmp_path / "support.tar.gz", expect=None)
     text = subprocess.run(["tar", "-xzOf", file], capture_output=True, text=True, check=True).stdout

@@ -36,7 +36,12 @@ FAULTS = [
     slow("gpu02", *stop("chronyd")),
     slow("gpu02", FULL_DISK, "umount -l /var/log", "the disk of /var/log is full"),
     slow("npu01", SHORT_LIVED, f"mv /run/kept {PKI}/front-proxy-client.crt", "a certificate is about to expire"),
-    slow("gpu01", f"cp {LIBRARY} /run/kept; echo 595.91.07 >{LIBRARY}", f"mv /run/kept {LIBRARY}", "the driver and its library do not match"),
+    slow(
+        "gpu01",
+        f"cp {LIBRARY} /run/kept; echo 595.91.07 >{LIBRARY}",
+        f"mv /run/kept {LIBRARY}",
+        "the driver and its library do not match",
+    ),
     slow("gpu02", "simulated-cards fault missing-card 6", MEND, "a card is missing"),
     slow("npu01", "simulated-cards fault dcmi-error", MEND, "the cards' driver does not answer"),
     slow("npu01", "simulated-cards fault chip-alarm 2", MEND, "NPU 2 is not healthy"),

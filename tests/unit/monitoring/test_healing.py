@@ -40,7 +40,10 @@ def test_a_card_fault_moves_only_card_jobs_that_can_start_again_elsewhere():
     pods += [pod(f"wide-{host}", host, {GPU: "1"}, job="wide", **apart) for host in "ab"]
     pods += [pod("pinned", "a", {GPU: "1"}, nodeSelector={"host": "a"})]
     assert turn(nodes := nodes_named("ab"), {"a": XID}, pods) == ["moves"]
-    assert note_of(nodes["a"])["done"] == "Restarted elsewhere: vision/moves. No other node fits vision/pinned, vision/wide."
+    assert (
+        note_of(nodes["a"])["done"]
+        == "Restarted elsewhere: vision/moves. No other node fits vision/pinned, vision/wide."
+    )
 
 
 def test_a_dead_host_also_gives_up_its_other_pods_but_no_statefulsets():
@@ -70,7 +73,9 @@ def test_no_run_of_faults_passes_the_limit_or_empties_the_cluster(count, limit, 
     for faulty in rounds:
         turn(nodes, faults := {str(number): XID for number in faulty if number < count}, limit=limit)
         assert len(closed(nodes)) <= min(most, count - 1)
-        assert {name for name, own in nodes.items() if note_of(own).get("state") == "held"} == faults.keys() - closed(nodes)
+        assert {name for name, own in nodes.items() if note_of(own).get("state") == "held"} == faults.keys() - closed(
+            nodes
+        )
 
 
 def test_each_shape_of_xid_line_is_read_and_a_programs_name_forges_none():
@@ -78,7 +83,10 @@ def test_each_shape_of_xid_line_is_read_and_a_programs_name_forges_none():
 [   20.000000] NVRM: Xid (0000:9b:00): 13, Graphics Exception
 [   30.000000] NVRM: GPU 0000:1a:00.0: GPU has fallen off the bus.
 [   40.000000] traps: NVRM: Xid (PCI:0000:2a:00): 79, general protection fault"""
-    assert [(*xid, xid.is_fatal) for xid in xids.parse(log, 100)] == [("0000:9b:00", 13, 120, False), ("0000:1a:00", 79, 130, True)]
+    assert [(*xid, xid.is_fatal) for xid in xids.parse(log, 100)] == [
+        ("0000:9b:00", 13, 120, False),
+        ("0000:1a:00", 79, 130, True),
+    ]
 
 
 @pytest.mark.skipif(not CAPTURE.exists(), reason="needs ../shared/captures")

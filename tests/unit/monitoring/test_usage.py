@@ -39,7 +39,9 @@ def report_of(ledger, period=PERIOD):
 
 
 def hours(report, view):
-    return {row["name"]: [row[key] for key in ("jobs", "machine_hours", "core_hours", "card_hours")] for row in report[view]}
+    return {
+        row["name"]: [row[key] for key in ("jobs", "machine_hours", "core_hours", "card_hours")] for row in report[view]
+    }
 
 
 def test_hours_match_those_worked_out_by_hand(tmp_path):
@@ -59,7 +61,10 @@ def test_hours_match_those_worked_out_by_hand(tmp_path):
     (one := Ledger(tmp_path / "one")).note(map(run, pods))
     # This host saw the job at 141 and went down. The other saw it end at 150, and a job that came and went.
     one.note([run(pod("long", "whole", {GPU: "2"}, user="outage", start=140 * H), now=141 * H)])
-    unseen = [pod(name, "whole", {GPU: "2"}, user="outage", start=a * H, end=b * H) for name, a, b in (("long", 140, 150), ("brief", 143, 144))]
+    unseen = [
+        pod(name, "whole", {GPU: "2"}, user="outage", start=a * H, end=b * H)
+        for name, a, b in (("long", 140, 150), ("brief", 143, 144))
+    ]
     (other := Ledger(tmp_path / "other")).note(map(run, unseen))
     for _ in range(2):
         one.take("other", other.news())
@@ -81,14 +86,39 @@ def test_hours_match_those_worked_out_by_hand(tmp_path):
 def test_utilisation_is_of_what_the_nodes_had_and_storage_is_the_last_count(tmp_path):
     facts = holdings.node_facts(NODES["whole"])
     spans = [
-        Span(f"n{hour}", "node", "whole", hour * H, (hour + 1) * H, False, json.dumps(facts | {"cpu_load": 0.5, "card_load": load}))
+        Span(
+            f"n{hour}",
+            "node",
+            "whole",
+            hour * H,
+            (hour + 1) * H,
+            False,
+            json.dumps(facts | {"cpu_load": 0.5, "card_load": load}),
+        )
         for hour, load in ((100, 0.2), (101, 0.4), (102, None), (103, None))
     ]
     for hour, size in ((110, 9e9), (150, 2e9), (210, 5e9)):
-        spans.append(Span(f"s{hour}", "storage", "/h", hour * H, hour * H, True, json.dumps({"tenant": "vision", "user": "ann", "bytes": size})))
-    (ledger := Ledger(tmp_path / "db")).note([*spans, run(pod("a", "whole", {GPU: "8", "cpu": "32"}, start=100 * H, end=101 * H))])
+        spans.append(
+            Span(
+                f"s{hour}",
+                "storage",
+                "/h",
+                hour * H,
+                hour * H,
+                True,
+                json.dumps({"tenant": "vision", "user": "ann", "bytes": size}),
+            )
+        )
+    (ledger := Ledger(tmp_path / "db")).note(
+        [*spans, run(pod("a", "whole", {GPU: "8", "cpu": "32"}, start=100 * H, end=101 * H))]
+    )
     (row,) = (report := report_of(ledger))["cluster"]
-    assert [row[f"{what}_{how}_percent"] for what in ("cores", "cards") for how in ("held", "busy")] == [12.5, 50, 25, 30]
+    assert [row[f"{what}_{how}_percent"] for what in ("cores", "cards") for how in ("held", "busy")] == [
+        12.5,
+        50,
+        25,
+        30,
+    ]
     assert (row["cores"], row["cards"], report["user"][0]["storage_gb"]) == (64, 8, 2)
 
 
@@ -98,7 +128,11 @@ def test_a_pod_on_a_dead_node_ends_when_it_was_given_up():
     assert run(lost, now=9999)[3:6] == (10, 300, False)
 
 
-@given(st.lists(st.tuples(st.integers(0, 3), st.integers(3, 6), st.booleans(), st.sampled_from("ab")), min_size=3, max_size=3))
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 3), st.integers(3, 6), st.booleans(), st.sampled_from("ab")), min_size=3, max_size=3
+    )
+)
 def test_copies_agree_whatever_the_order(sightings):
     spans = [Span("key", "run", "job", *sighting) for sighting in sightings]
     assert len({joined(joined(a, b), c) for a, b, c in permutations(spans)}) == 1
