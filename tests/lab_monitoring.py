@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from urllib.parse import urlencode
 
 import receivers
+from aictl.lab.base_tree import base_tree
+from aictl.lab.debian import fetch_packages
 from aictl.monitoring.servers import Request, ask_host
 from aictl.site.load import load_site
 
@@ -23,8 +25,10 @@ SETTINGS = {
     **dict.fromkeys(("webhook", "wecom", "dingtalk", "bmcs"), "true"),
 }
 _WEB = f"http://{ADDRESS}:{receivers.WEB_PORT}"
+SNMP_KEYS = {"snmp_auth": "the-auth-key", "snmp_privacy": "the-privacy-key"}
 SECRETS = {
-    "bmc.password": "Bmc-pass-7",
+    **{f"hosts.sw01.{key}": value for key, value in SNMP_KEYS.items()},
+    "bmc.password": "Board#2026",
     "monitoring.webhook_url": f"{_WEB}/hook/9d8c7b6a",
     "monitoring.wecom_url": f"{_WEB}/cgi-bin/webhook/send?key={receivers.KEY}",
     "monitoring.dingtalk_url": f"{_WEB}/robot/send?access_token={receivers.TOKEN}",
@@ -54,10 +58,29 @@ class Inbox:
 
 
 @contextmanager
+def running(command):
+    with subprocess.Popen(command) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
 def listening(site):
     inbox = Inbox(site.folder.with_name("inbox.jsonl"))
-    with subprocess.Popen(site.in_network(sys.executable, receivers.__file__, ADDRESS, inbox.file)) as server:
-        try:
-            yield inbox
-        finally:
-            server.kill()
+    with running(site.in_network(sys.executable, receivers.__file__, ADDRESS, inbox.file)):
+        yield inbox
+
+
+def snmp_agent(folder, endpoint, digest="SHA-256"):
+    """The command for Net-SNMP's, which stands in for a switch's."""
+    tree, settings = folder / "snmpd", folder / "snmpd.conf"
+    for package in fetch_packages(base_tree(print), "amd64", ["snmpd"]).values():
+        subprocess.run(["dpkg-deb", "--extract", package.file, tree], check=True)
+    settings.write_text(
+        "createUser monitor {} {snmp_auth} AES {snmp_privacy}\nrouser monitor priv\n".format(digest, **SNMP_KEYS)
+    )
+    libraries = tree / "usr/lib/x86_64-linux-gnu"
+    command = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, tree / "usr/sbin/snmpd", "-f", "-Ln"]
+    return [*command, "-C", "-I", "-smux", "-c", settings, f"--persistentDir={folder}/kept", f"udp:{endpoint}"]

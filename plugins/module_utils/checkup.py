@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import socket
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -31,6 +30,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils import (
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.card_nodes import held_back
+from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import is_listening
 from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import is_ready
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_ports import PORTS
@@ -71,12 +71,6 @@ def _kernel() -> dict[str, Any]:
         },
         "raids": re.findall(r"(?m)^(md\w+) :.*\n.*(\[U*_[U_]*\])", read_text(Path("/proc/mdstat"))),
     }
-
-
-def is_listening(address: str, port: int) -> bool:
-    with socket.socket() as probe:
-        probe.settimeout(3)
-        return not probe.connect_ex((address, port))
 
 
 def _cards(vendor: str) -> dict[str, Any]:

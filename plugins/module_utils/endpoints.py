@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import http.client
+import socket
 import ssl
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,6 +42,15 @@ def asking(
             yield response
     except (OSError, http.client.HTTPException) as error:
         raise HostError(f"{address}:{port} does not answer: {error}") from error
+
+
+def is_listening(address: str, port: int) -> bool:
+    with socket.socket() as probe:
+        probe.settimeout(3)
+        try:
+            return not probe.connect_ex((address, port))
+        except OSError:  # A name that does not resolve.
+            return False
 
 
 def require_ok(address: str, port: int, path: str, ca: str | None) -> None:

@@ -16,6 +16,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils import (
     survey,
     xids,
 )
+from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import is_listening
 from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.monitored import sample
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_ports import LOOPBACK_PORTS
@@ -44,9 +45,7 @@ def mounts() -> Iterator[str]:
 
 def file_servers() -> Iterator[str]:
     for name, address in monitored.settings().get("file_servers", {}).items():
-        with socket.socket() as probe:
-            probe.settimeout(4)
-            yield sample("aictl_nas_up", not probe.connect_ex((address, NFS_PORT)), host=name)
+        yield sample("aictl_nas_up", is_listening(address, NFS_PORT), host=name)
 
 
 def last_backup(folder: str) -> float:

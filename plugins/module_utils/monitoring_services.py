@@ -12,12 +12,21 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils import component, monitored, served_certificates
-from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import PKI
+from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import PKI, is_listening
 from ansible_collections.aictl.cluster.plugins.module_utils.files import make_folders, read_text, write_atomically
 from ansible_collections.aictl.cluster.plugins.module_utils.monitored import ACCOUNT
-from ansible_collections.aictl.cluster.plugins.module_utils.work import RUN_FOLDER, Changes, run
+from ansible_collections.aictl.cluster.plugins.module_utils.work import (
+    RUN_FOLDER,
+    Changes,
+    HostError,
+    attempt,
+    last_lines,
+    retry,
+    run,
+)
 
 UNIT_FOLDER, PROGRAMS = Path("/usr/local/lib/systemd/system"), Path("/usr/local/lib/aictl/monitoring")
+_START_S = 60
 GRAFANA_POD = Path("/etc/kubernetes/manifests/aictl-grafana.json")
 
 
@@ -67,14 +76,25 @@ def _keep_certificate(changes: Changes, address: str) -> None:
     component.converge_text(changes, monitored.AUTHORITY, read_text(PKI / "ca.crt"))
 
 
+def _require_listening(unit: str, endpoint: str) -> None:
+    """systemd counts a service as running from the moment that it starts."""
+    address, _, port = endpoint.partition(":")
+    if not is_listening(address, int(port)):
+        journal = attempt("journalctl", "--unit", unit, "--lines=8", "--output=cat", "--no-pager").stdout
+        raise HostError(f"{unit} did not start: {last_lines(journal)}", f"Read `journalctl -u {unit}` on the host.")
+
+
 def _keep_service(changes: Changes, service: Mapping[str, Any], mirrors: Sequence[str]) -> None:
     """Its settings are reloaded, and only a new program or flag costs a restart."""
+    before = len(changes.by_host.get("", []))
     unit, usual = service["unit"], {"mode": "0644", "restart": True}
     if service["files"]:
         is_there = (UNIT_FOLDER / f"{unit}.service").exists()
         files = [usual | file for file in service["files"]]
         component.converge(changes, files, unit if is_there else None, False, "reload", None, mirrors)
     component.converge(changes, [usual | file for file in service["program"]], unit, True, "restart", None, mirrors)
+    if unit and not changes.check_mode and len(changes.by_host.get("", [])) > before:
+        retry(lambda: _require_listening(unit, service["listens"]), _START_S)
 
 
 def _remove_units(changes: Changes, units: Sequence[str]) -> None:

@@ -12,11 +12,11 @@ import pytest
 import yaml
 
 from aictl.lab.base_tree import base_tree
-from aictl.lab.debian import fetch_packages
 from aictl.lab.monitoring_releases import programs
 from aictl.monitoring import alerts, grafana, snmp
 from aictl.monitoring.services import RULES
 from aictl.site.load import load_site
+from lab_monitoring import SNMP_KEYS, running, snmp_agent
 from lab_site import ROOT, needs_lab, until
 from real_programs import example_site
 from wired_site import in_dialect
@@ -140,47 +140,17 @@ def test_a_switch_is_read_over_snmp_v3_and_fills_the_dashboard(base, tmp_path, d
     example_site(tmp_path, "campus-wired")
     (tmp_path / "cluster.yml").write_text(in_dialect(dialect))
     site = load_site(tmp_path)
-    keys = {
-        f"hosts.{name}.snmp_{key}": f"the-{key}-key" for name in site.monitoring.switches for key in ("auth", "privacy")
-    }
-    (tmp_path / "snmp.yml").write_text(snmp.config(site, keys))
-    user, tree = site.switches["sw01"].snmp_user, tmp_path / "tree"
-    for package in fetch_packages(base, "amd64", ["snmpd"]).values():
-        subprocess.run(["dpkg-deb", "--extract", package.file, tree], check=True)
-    (tmp_path / "snmpd.conf").write_text(
-        f"createUser {user} {digest} the-auth-key AES the-privacy-key\nrouser {user} priv\n"
-    )
-    udp, tcp, libraries = free_port(socket.SOCK_DGRAM), free_port(socket.SOCK_STREAM), tree / "usr/lib/x86_64-linux-gnu"
-    agent = [
-        libraries / "ld-linux-x86-64.so.2",
-        "--library-path",
-        libraries,
-        tree / "usr/sbin/snmpd",
-        "-f",
-        "-Ln",
-        "-C",
-    ]
-    agent += ["-I", "-smux", "-c", tmp_path / "snmpd.conf", f"--persistentDir={tmp_path}/kept", f"udp:127.0.0.1:{udp}"]
-    exporter = [
-        programs(base) / "snmp_exporter",
-        f"--config.file={tmp_path}/snmp.yml",
-        f"--web.listen-address=127.0.0.1:{tcp}",
-    ]
+    keys = {f"hosts.{name}.{key}": value for name in site.switches for key, value in SNMP_KEYS.items()}
+    (settings := tmp_path / "snmp.yml").write_text(snmp.config(site, keys))
+    agent, web = (f"127.0.0.1:{free_port(kind)}" for kind in (socket.SOCK_DGRAM, socket.SOCK_STREAM))
+    exporter = [programs(base) / "snmp_exporter", f"--config.file={settings}", f"--web.listen-address={web}"]
 
     def page():
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with suppress(OSError):
-            return (
-                opener.open(f"http://127.0.0.1:{tcp}/snmp?module=ports&auth=sw01&target=127.0.0.1:{udp}")
-                .read()
-                .decode()
-            )
+        with suppress(OSError), opener.open(f"http://{web}/snmp?module=ports&auth=sw01&target={agent}") as answer:
+            return answer.read().decode()
 
-    with subprocess.Popen(agent) as one, subprocess.Popen(exporter) as other:
-        try:
-            found = until(page, "the switch answers", 60)
-        finally:
-            one.kill()
-            other.kill()
+    with running(snmp_agent(tmp_path, agent, digest)), running(exporter):
+        found = until(page, "the switch answers", 60)
     for name in set(re.findall(r"\bif(?:HC|In)\w+", json.dumps([grafana.dashboards(), alerts.rules()]))):
         assert f'{name}{{ifIndex="1",ifName="lo"}}' in found

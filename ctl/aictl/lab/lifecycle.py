@@ -20,7 +20,7 @@ from aictl.lab.device import Device
 from aictl.lab.fitting import fit
 from aictl.lab.host import Host
 from aictl.lab.kinds import machine as _host
-from aictl.lab.monitoring_releases import catalog_with_monitoring
+from aictl.lab.monitoring_releases import add_templates, catalog_with_monitoring
 from aictl.lab.platform_releases import build_images, catalog_with_platform
 from aictl.lab.releases import SOURCES, lab_catalog
 from aictl.lab.state import Lab, labs_folder
@@ -179,6 +179,7 @@ def up(
                 return "".join(line for line in pins if line.startswith(f"{lab.addresses[name]} "))
             if lab.cards and (profile := site.profiles.get(profiles.get(lab.addresses[name], ""))):
                 fit(host.disk, profile)
+            add_templates(host.disk, base)
             host.power_on()
             host.wait_for_sshd()
             return f"{lab.addresses[name]} {host_key}\n"

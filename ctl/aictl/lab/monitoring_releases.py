@@ -12,11 +12,16 @@ from aictl.lab.debian import fetch_packages
 from aictl.lab.releases import SOURCES, upstream_version
 from aictl.paths import cache_dir
 
+# Debian's Alertmanager reads them there, where upstream's has them built in.
+_TEMPLATES = "usr/share/prometheus/alertmanager"
+
 
 def programs(base: Path) -> Path:
     """A folder with each, and with their entries for a catalog."""
     wanted = SOURCES["monitoring"]
-    final = cache_dir() / "lab" / f"monitoring-{hashlib.sha256(json.dumps(wanted).encode()).hexdigest()[:12]}"
+    final = (
+        cache_dir() / "lab" / f"monitoring-{hashlib.sha256(json.dumps([wanted, _TEMPLATES]).encode()).hexdigest()[:12]}"
+    )
     with locked(final.with_suffix(".lock")):
         if not final.exists():
             shutil.rmtree(partial := final.with_suffix(".partial"), ignore_errors=True)
@@ -27,10 +32,17 @@ def programs(base: Path) -> Path:
                 digest = sha256_of((partial / "tree/usr/bin" / own["file"]).rename(partial / name))
                 entries[name] = {"version": upstream_version(package.version), "sha256": {"amd64": digest}}
                 entries[name]["url"] = (final / name).as_uri()
+            (partial / "tree" / _TEMPLATES).rename(partial / "templates")
             shutil.rmtree(partial / "tree")
             write_atomically(partial / "downloads.json", json.dumps(entries))
             partial.rename(final)
     return final
+
+
+def add_templates(disk: Path, base: Path) -> None:
+    if not (disk / _TEMPLATES).exists():
+        for template in (programs(base) / "templates").glob("*.tmpl"):
+            write_atomically(disk / _TEMPLATES / template.name, template.read_bytes())
 
 
 def catalog_with_monitoring(plain: Path, base: Path) -> Path:

@@ -129,7 +129,8 @@ class HostPlan:
         text = _UNIT.format(user=ACCOUNT, command=" ".join(map(_quoted, [str(path), *flags])))
         fixed = [{"path": str(path), "digest": self.programs[program][program], "mode": "0755"}]
         fixed += [_file(UNIT_FOLDER / f"{unit}.service", text)]
-        return [{"unit": unit, "files": list(files), "program": fixed}]
+        listens = next(flag.partition("=")[2] for flag in flags if flag.startswith("--web.listen-address="))
+        return [{"unit": unit, "files": list(files), "program": fixed, "listens": listens}]
 
     def _web(self, program: str) -> list[str]:
         return [
@@ -188,6 +189,7 @@ class HostPlan:
     def arguments(self, python: str, code: Sequence[File]) -> dict[str, Any]:
         """Of the module `monitoring`."""
         node = [f"--web.listen-address=127.0.0.1:{LOOPBACK_PORTS['node']}", "--web.disable-exporter-metrics"]
+        node += ["--no-collector.textfile"]
         node += [f"--collector.filesystem.fs-types-exclude={_NO_DISKS}"]
         node += [f"--collector.filesystem.mount-points-exclude={_NO_MOUNTS}"]
         services = self._service("node_exporter", [*node, "--collector.netdev.device-exclude=^(veth|cali|lo$)"])
@@ -207,7 +209,9 @@ class HostPlan:
         ]
         launcher = f'#!/bin/sh\nPYTHONPATH={_CODE} exec {run}.monitoring_tool "$@"\n'
         program += [_file(PROGRAMS / "tool", launcher, restart=False) | {"mode": "0755"}] * self.is_control
-        services.insert(0, {"unit": "aictl-agent", "files": [], "program": program})
+        services.insert(
+            0, {"unit": "aictl-agent", "files": [], "program": program, "listens": f"{self.address}:{PORTS['agent']}"}
+        )
         if self.is_server and (image := self.site.monitoring.images.get("grafana")):
             files = grafana.files(image.reference, self.address, self.uid or 0, _hashed(self.password))
             services.append({"unit": None, "files": [], "program": [_file(*file) for file in files.items()]})

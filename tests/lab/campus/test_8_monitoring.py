@@ -9,7 +9,7 @@ import pytest
 
 from aictl.monitoring import grafana
 from aictl.site.edit import Editor
-from lab_monitoring import SECRETS, SETTINGS, WAYS, listening, query
+from lab_monitoring import SECRETS, SETTINGS, WAYS, listening, query, running, snmp_agent
 from lab_site import causes, needs_lab, until
 from lab_students import Student
 from upstream_charts import dry_run
@@ -17,8 +17,9 @@ from upstream_charts import dry_run
 pytestmark = [needs_lab, pytest.mark.in_order, pytest.mark.full]
 HOSTS = ["gpu01", "gpu02", "npu01"]
 # It counts up in its checkpoint, and ends on the second node that it runs on.
-COUNTING = """cd "$AICTL_CHECKPOINTS"; echo "$AICTL_NODE from $(cat step || echo 0)" >>starts; step=$(cat step || echo 0)
-while [ $(cut -d' ' -f1 starts | sort -u | wc -l) = 1 ]; do echo $((step += 1)) >new; mv new step; sleep 1; done; cat starts"""
+COUNTING = """cd "$AICTL_CHECKPOINTS"; step=$(cat step || echo 0); echo "$AICTL_NODE from $step" >>starts
+while [ $(cut -d' ' -f1 starts | sort -u | wc -l) = 1 ]; do echo $((step += 1)) >new; mv new step; sleep 1; done
+cat starts"""
 STATUS = """
 import http.client, ssl, sys
 for target in sys.argv[1:]:
@@ -32,8 +33,9 @@ for target in sys.argv[1:]:
 
 
 @pytest.fixture(scope="module")
-def inbox(site):
-    with listening(site) as opened:
+def inbox(site, tmp_path_factory):
+    switch = site.in_network(*snmp_agent(tmp_path_factory.mktemp("switch"), "198.51.100.2:161"))
+    with listening(site) as opened, running(switch):
         yield opened
 
 
@@ -46,6 +48,7 @@ def kai(site):
 
 def set_monitoring(site, settings):
     (editor := Editor(site.folder / "cluster.yml")).put(("monitoring",), settings)
+    editor.put(("hosts", "sw01", "switch"), {"dialect": "huawei-ce", "snmp_user": "monitor"})
     editor.save()
 
 
@@ -71,7 +74,11 @@ def test_prometheus_scrapes_every_target_and_has_one_series_for_each_card(site, 
     site.apply()
     assert site.apply()["changes"] == []
     jobs = ["agent", "node", "cards", "containers", "kubelet", "etcd", "apiserver", "controller-manager", "scheduler"]
-    wanted = {(job, host) for job in jobs for host in HOSTS} | {("cluster", None), ("devices", None)}
+    wanted = {(job, host) for job in jobs for host in HOSTS} | {
+        ("cluster", None),
+        ("devices", None),
+        ("switch", "sw01"),
+    }
     wanted |= {(job, host) for job in ("prometheus", "alertmanager") for host in HOSTS[:2]}
     for server in HOSTS[:2]:
         until(lambda s=server: {(r["job"], r.get("host")) for r in query(site, "up == 1", s)} == wanted, "all are up")
@@ -85,7 +92,7 @@ def test_prometheus_scrapes_every_target_and_has_one_series_for_each_card(site, 
         found = until(lambda f=figure: len(rows := query(site, f"aictl:card_{f}")) >= 24 and rows, figure, 30)
         assert sorted((row["host"], row["card"]) for row in found) == [(h, str(n)) for h in HOSTS for n in range(8)]
     assert [(row["host"], row["value"]) for row in query(site, "aictl_nas_up")] == [("nas01", 1)]
-    assert [row["value"] for row in query(site, "aictl_bmc_healthy")] == [1] * 3
+    until(lambda: [row["value"] for row in query(site, "aictl_bmc_healthy")] == [1] * 3, "the BMCs are read")
     assert firing(site) == []
 
 
@@ -125,9 +132,9 @@ def test_top_and_every_dashboard_query_have_data(site, kai):
     queries += [
         re.search(r"\((\S+),", own["query"])[1] for board in boards.values() for own in board["templating"]["list"]
     ]
-    # test_monitoring_configs.py has a real SNMP agent for these.
-    for expression in (expression for expression in queries if "ifHC" not in expression):
+    for expression in queries:
         until(lambda e=expression: query(site, e), f"{expression} has data", 120, 3)
+    assert query(site, "ALERTS") == []
     *_, pod = grafana.files("lab.test/grafana:1", "192.0.2.11", 999, "").values()
     dry_run(site, [pod])
     for name in ("gpu", "npu"):
@@ -151,6 +158,27 @@ def test_an_overheated_card_is_reported_every_way_and_then_resolved(site, inbox)
     assert inbox.ways("FIRING CardHot") == WAYS
     site.run("alerts", "silence", f"--end={key[:8]}")
     assert site.json("alerts", "list")["silences"] == []
+
+
+def test_a_host_is_silenced_for_just_as_long_as_an_operation_lives(site, kai, inbox):
+    kai.shell_job("night", "exec sleep 900", "--node=npu01")
+    kai.await_job("night", "running")
+
+    def states():
+        return [alert["state"] for alert in site.json("alerts", "list")["alerts"] if alert["name"] == "HostDown"]
+
+    with site.killed_afterwards("node", "reboot", "npu01"):
+        until(lambda: closed(site) == ["npu01"], "it waits for the job")
+        site.ssh("npu01", "systemctl stop aictl-agent")
+        until(lambda: states() == ["in operation"], "the alert is held")
+        time.sleep(30)
+        assert inbox.ways("HostDown") == []
+    until(lambda: inbox.ways("FIRING HostDown") == WAYS, "it is told of")
+    site.ssh("npu01", "systemctl start aictl-agent")
+    kai.run("job", "cancel", "night", "--yes")
+    site.do("node", "resume", "npu01")
+    until(lambda: inbox.ways("RESOLVED HostDown") == WAYS, "it is over")
+    inbox.clear()
 
 
 def test_xid_13_takes_nothing_out_and_79_moves_the_job(site, kai, inbox):
@@ -271,10 +299,8 @@ def test_the_support_archive_has_none_of_the_labs_secrets(site, kai, tmp_path):
     )
     secrets = [*SECRETS.values(), site.json("dashboards")["password"], token, "open sesame"]
     # As a careless program would.
-    site.ssh(
-        "gpu01",
-        "cat /etc/kubernetes/pki/sa.key /etc/kubernetes/admin.conf /etc/aictl/monitoring/password >/var/log/aictl/careless.log",
-    )
+    held = "kubernetes/pki/sa.key kubernetes/admin.conf aictl/monitoring/password"
+    site.ssh("gpu01", f"cd /etc; cat {held} >/var/log/aictl/careless.log")
     site.ssh("gpu02", f"echo 'using {' and '.join(secrets)}' >/var/log/aictl/careless.log")
     site.run("doctor", "--bundle", file := tmp_path / "support.tar.gz", expect=None)
     text = subprocess.run(["tar", "-xzOf", file], capture_output=True, text=True, check=True).stdout
