@@ -78,9 +78,8 @@ def snmp_agent(folder, endpoint, digest="SHA-256"):
     tree, settings = folder / "snmpd", folder / "snmpd.conf"
     for package in fetch_packages(base_tree(print), "amd64", ["snmpd"]).values():
         subprocess.run(["dpkg-deb", "--extract", package.file, tree], check=True)
-    settings.write_text(
-        "createUser monitor {} {snmp_auth} AES {snmp_privacy}\nrouser monitor priv\n".format(digest, **SNMP_KEYS)
-    )
+    keys = " AES ".join(SNMP_KEYS.values())
+    settings.write_text(f"createUser monitor {digest} {keys}\nrouser monitor priv\n")
     libraries = tree / "usr/lib/x86_64-linux-gnu"
     command = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, tree / "usr/sbin/snmpd", "-f", "-Ln"]
     return [*command, "-C", "-I", "-smux", "-c", settings, f"--persistentDir={folder}/kept", f"udp:{endpoint}"]

@@ -33,7 +33,8 @@ def doctor(
         from aictl.doctor import archive
 
         file = file or Path(f"{site.settings.name}-support-{time.strftime('%Y%m%d-%H%M%S')}.tar.gz")
-        archive.write(site, found, file)
+        for host in archive.write(site, found, file):
+            say(f"warning: {host} gave no logs.")
         say(f"Wrote {file}. It names hosts, addresses and users, so look through it before you send it.")
     if as_json:
         print_json(found | ({"bundle": str(file)} if bundle else {}))

@@ -58,12 +58,16 @@ def _own_files(site: Site) -> dict[str, str]:
     return {f"site/{p.relative_to(site.folder)}": p.read_text(errors="replace") for p in paths if p.is_file()}
 
 
-def write(site: Site, diagnosis: dict[str, Any], file: Path) -> None:
+def write(site: Site, diagnosis: dict[str, Any], file: Path) -> list[str]:
+    """Returns the hosts that gave nothing."""
     secrets = list(_known_secrets(site))
     files = _own_files(site) | {
         "doctor.json": json.dumps({"format": 1, "aictl": aictl.__version__} | diagnosis, indent=2)
     }
-    for host, result in ask_hosts(site, "evidence.yml").results.items():
+    outcome = ask_hosts(site, "evidence.yml")
+    missing = {failure.host: failure.cause for failure in outcome.failures}
+    files |= {f"hosts/{host}/missing.txt": cause for host, cause in missing.items()}
+    for host, result in outcome.results.items():
         named = result.get("evidence", {}).items()
         files |= {f"hosts/{host}/{name}": text for name, text in named if ".." not in PurePosixPath(name).parts}
     with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
@@ -75,3 +79,4 @@ def write(site: Site, diagnosis: dict[str, Any], file: Path) -> None:
             entry.size, entry.mtime, entry.mode = len(content), int(time.time()), 0o600
             archive.addfile(entry, io.BytesIO(content))
     write_atomically(file, packed.getvalue(), 0o600)
+    return sorted(missing)

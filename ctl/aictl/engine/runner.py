@@ -42,6 +42,8 @@ def _environment(site: Site, config: Path) -> dict[str, str]:
         "ANSIBLE_DEPRECATION_WARNINGS": "0",
         # The default of 1 ms keeps a core busy while a long task runs.
         "ANSIBLE_INTERNAL_POLL_INTERVAL": "0.005",
+        # The runner would drop a result of over 700 kB without a word.
+        "MAX_EVENT_RES": str(1 << 40),
         # Ansible refuses to start in a locale that is missing or is not UTF-8.
         "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
     }
