@@ -1,9 +1,6 @@
 ---
 # For each alert: series that make it fire, and the nearest that must not. All are judged at 70 minutes, a sample each 30 s.
 # `up` and the like have the labels that Prometheus's settings give them.
-HostInOperation:
-  fires: {'aictl_host_in_operation{host="a"}': 1x140}
-  quiet: {'aictl_host_in_operation{host="a"}': 1x130 stale}
 HostDown:
   fires: {'up{job="agent",host="a"}': 1x130 0x9}
   quiet: {'up{job="agent",host="a"}': 1x139 0, 'up{job="node",host="a"}': 1x138 0 0}
@@ -84,7 +81,8 @@ EtcdMemberDown:
   quiet: {'up{job="etcd",host="a"}': 1x140, 'etcd_server_has_leader{host="a"}': 1x139 0}
 VipNotHeldOnce:
   fires: {'aictl_holds_vip{host="a"}': 1x140, 'aictl_holds_vip{host="b"}': 1x140}
-  quiet: {'aictl_holds_vip{host="a"}': 1x140, 'aictl_holds_vip{host="b"}': 0x140}
+  # The holder's agent is silent.
+  quiet: {'aictl_holds_vip{host="b"}': 0x140, 'up{job="etcd",host="a"}': 0x140, 'up{job="etcd",host="b"}': 1x140}
 CertificateExpiring:
   fires: {'aictl_certificate_expiry_seconds{host="a",name="apiserver"}': 2500000x140}
   quiet: {'aictl_certificate_expiry_seconds{host="a",name="apiserver"}': 2700000x140}

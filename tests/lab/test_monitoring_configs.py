@@ -13,8 +13,7 @@ import yaml
 
 from aictl.lab.base_tree import base_tree
 from aictl.lab.monitoring_releases import programs
-from aictl.monitoring import alerts, grafana, snmp
-from aictl.monitoring.services import RULES
+from aictl.monitoring import grafana, rules, snmp
 from aictl.site.load import load_site
 from lab_monitoring import SNMP_KEYS, running, snmp_agent
 from lab_site import ROOT, needs_lab, until
@@ -46,7 +45,8 @@ def judge(base, folder, cases):
         }
         for name, (series, wanted) in cases.items()
     ]
-    document = {"rule_files": list(map(str, RULES)), "evaluation_interval": "30s", "tests": tests}
+    document = {"rule_files": ["rules.yml"], "evaluation_interval": "30s", "tests": tests}
+    (folder / "rules.yml").write_text(json.dumps(rules.document()))
     (folder / "tests.yml").write_text(json.dumps(document))
     done = subprocess.run(
         [programs(base) / "promtool", "test", "rules", folder / "tests.yml"], capture_output=True, text=True
@@ -54,8 +54,9 @@ def judge(base, folder, cases):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.full
 def test_every_alert_fires_in_one_case_and_stays_quiet_in_another(base, tmp_path):
-    assert CASES.keys() == alerts.rules().keys()
+    assert CASES.keys() == rules.alerts().keys()
     count = 'count(ALERTS{{alertname="{}",alertstate="firing"}}) or vector(0)'
     cases = {
         f"{name} {kind}": (case[kind], {count.format(name): int(kind == "fires")})
@@ -63,6 +64,20 @@ def test_every_alert_fires_in_one_case_and_stays_quiet_in_another(base, tmp_path
         for kind in ("fires", "quiet")
     }
     judge(base, tmp_path, cases)
+
+
+def test_an_operation_or_a_dead_host_keeps_alerts_from_beginning_and_ends_none(base, tmp_path):
+    series = {f'aictl_node_ready{{host="{host}"}}': "1x100 0x39" for host in ("worked-on", "dead", "done")}
+    series |= {'aictl_node_ready{host="early"}': "0x140", 'up{job="agent",host="dead"}': "1x100 0x39"}
+    series |= {f'aictl_host_in_operation{{host="{host}"}}': "_x99 1x41" for host in ("worked-on", "early")}
+    series |= {'aictl_host_in_operation{host="done"}': "_x99 1x20 stale"}
+    firing = 'count(ALERTS{{alertstate="firing",{}}})'.format
+    wanted = {
+        firing('alertname="NodeNotReady",host=~"early|done"'): 2,
+        firing('alertname="HostDown"'): 1,
+        firing(""): 3,
+    }
+    judge(base, tmp_path, {"hushed": (series, wanted)})
 
 
 def test_both_vendors_give_the_same_series(base, tmp_path):
@@ -152,5 +167,5 @@ def test_a_switch_is_read_over_snmp_v3_and_fills_the_dashboard(base, tmp_path, d
 
     with running(snmp_agent(tmp_path, agent, digest)), running(exporter):
         found = until(page, "the switch answers", 60)
-    for name in set(re.findall(r"\bif(?:HC|In)\w+", json.dumps([grafana.dashboards(), alerts.rules()]))):
+    for name in set(re.findall(r"\bif(?:HC|In)\w+", json.dumps([grafana.dashboards(), rules.alerts()]))):
         assert f'{name}{{ifIndex="1",ifName="lo"}}' in found

@@ -78,12 +78,12 @@ def try_delivery(context: typer.Context, as_json: JsonOption = False) -> None:
 @app.command()
 def rules(as_json: JsonOption = False) -> None:
     """List every alert with its runbook."""
-    from aictl.monitoring import alerts
+    from aictl.monitoring.rules import alerts
 
     rows = [
         {"name": name, "severity": rule["labels"]["severity"], "for": rule.get("for", "0s"), "expression": rule["expr"]}
         | {"runbook": rule["annotations"]["runbook"]}
-        for name, rule in alerts.rules().items()
+        for name, rule in alerts().items()
     ]
     if as_json:
         print_json({"rules": rows})

@@ -7,26 +7,17 @@ import uuid
 from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import cache
 from typing import Any
 
-import yaml
-
 from aictl.errors import AictlError, BadInput
-from aictl.monitoring.delivery import IN_OPERATION, TEST
+from aictl.monitoring import rules
+from aictl.monitoring.delivery import TEST
 from aictl.monitoring.servers import Request, ask_host, from_each
-from aictl.monitoring.services import RULES
 from aictl.site.model import Site
 from aictl.site.wording import unknown
 
 _SEVERITIES = ["critical", "warning", "info"]
 _DELIVERY_S = 45
-
-
-@cache
-def rules() -> dict[str, dict[str, Any]]:
-    every = (rule for file in RULES for group in yaml.safe_load(file.read_bytes())["groups"] for rule in group["rules"])
-    return {rule["alert"]: rule for rule in every if "alert" in rule}
 
 
 def _api(path: str, method: str = "GET", body: Any = None) -> Request:
@@ -37,27 +28,18 @@ def _stamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
-def _described(alert: Mapping[str, Any], everything: Mapping[str, Any]) -> dict[str, Any]:
-    labels, status = alert["labels"], alert["status"]
-    hiding = {everything[key]["labels"]["alertname"] for key in status["inhibitedBy"] if key in everything}
-    state = (
-        "silenced"
-        if status["silencedBy"]
-        else "in operation"
-        if IN_OPERATION in hiding
-        else "effect"
-        if hiding
-        else "firing"
-    )
+def _described(alert: Mapping[str, Any]) -> dict[str, Any]:
+    labels, state = alert["labels"], "silenced" if alert["status"]["silencedBy"] else "firing"
     found = {"name": labels["alertname"], "host": labels.get("host"), "severity": labels.get("severity", "info")}
     found |= {key: alert["annotations"].get(key, "") for key in ("summary", "runbook")}
     return found | {"state": state, "since": alert["startsAt"], "labels": labels}
 
 
 def listing(site: Site) -> dict[str, Any]:
-    answers = dict(from_each(site, lambda host: ask_host(site, host, _api("alerts"), _api("silences"))))
-    alerts = {alert["fingerprint"]: alert for own, _ in answers.values() for alert in own}
-    found = [_described(alert, alerts) for alert in alerts.values()]
+    busy = Request("prometheus", "/api/v1/query?query=aictl_host_in_operation")
+    answers = dict(from_each(site, lambda host: ask_host(site, host, _api("alerts"), _api("silences"), busy)))
+    alerts = {alert["fingerprint"]: alert for own, *_ in answers.values() for alert in own}
+    found = [_described(alert) for alert in alerts.values()]
     found.sort(
         key=lambda a: (
             a["state"] != "firing",
@@ -69,13 +51,15 @@ def listing(site: Site) -> dict[str, Any]:
     silences = {
         silence["id"]: {"id": silence["id"], "until": silence["endsAt"], "by": silence["createdBy"]}
         | {"reason": silence["comment"], "matches": {m["name"]: m["value"] for m in silence["matchers"]}}
-        for _, own in answers.values()
+        for _, own, _ in answers.values()
         for silence in own
         if silence["status"]["state"] != "expired"
     }
     return {
-        "alerts": [alert for alert in found if alert["name"] != IN_OPERATION],
-        "in_operation": sorted(alert["host"] for alert in found if alert["name"] == IN_OPERATION),
+        "alerts": found,
+        "in_operation": sorted(
+            {row["metric"]["host"] for *_, own in answers.values() for row in own["data"]["result"]}
+        ),
         "silences": list(silences.values()),
         "warnings": [f"{host} does not answer" for host in site.monitoring.hosts if host not in answers],
     }
@@ -91,8 +75,8 @@ def _one_host(site: Site) -> tuple[str, float]:
 def silence(site: Site, host: str | None, alert: str | None, seconds: int, reason: str) -> str:
     if host and host not in site.settings.hosts:
         raise BadInput(unknown("host", host, site.settings.hosts))
-    if alert and alert not in rules():
-        raise BadInput(unknown("alert", alert, rules()))
+    if alert and alert not in rules.alerts():
+        raise BadInput(unknown("alert", alert, rules.alerts()))
     if not (wanted := {key: value for key, value in (("host", host), ("alertname", alert)) if value}) or not seconds:
         raise BadInput("say what to silence, and for how long. Write it like: gpu01 --alert CardHot --for 2h")
     server, now = _one_host(site)

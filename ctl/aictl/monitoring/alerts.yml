@@ -1,16 +1,10 @@
 ---
-# The limits named aictl_profile_* are those of each host's hardware profile.
+# The limits named aictl_profile_* are those of each host's hardware profile. rules.py keeps a host's alerts from beginning
+# while it is down, or under an operation.
 groups:
   - name: alerts
     rules:
       # Hosts
-      - alert: HostInOperation
-        expr: max by (host) (aictl_host_in_operation)
-        keep_firing_for: 20s
-        labels: {severity: none}
-        annotations:
-          summary: "{{ $labels.host }} is under an aictl operation, and its alerts are silenced."
-          runbook: "Nothing. `aictl history` names the operation."
       - alert: HostDown
         expr: max by (host) (up{job="agent"}) == 0
         for: 30s
@@ -18,8 +12,8 @@ groups:
         annotations:
           summary: "{{ $labels.host }} does not answer."
           runbook: >-
-            Run `aictl bmc status {{ $labels.host }}` and `aictl doctor`. Check its power and its cables, then `systemctl status aictl-
-            agent` on it.
+            Run `aictl bmc status {{ $labels.host }}` and `aictl doctor`. Check its power and its cables, then
+            `systemctl status aictl-agent` on it.
       - alert: ServiceDown
         expr: max by (host, unit) (aictl_service_active) == 0
         for: 2m
@@ -155,7 +149,7 @@ groups:
           summary: "etcd's member on {{ $labels.host }} is not part of a quorum."
           runbook: "Run `aictl doctor`, and stop no other control host until it is back."
       - alert: VipNotHeldOnce
-        expr: sum(aictl_holds_vip) != 1
+        expr: sum(aictl_holds_vip) > 1 or (sum(aictl_holds_vip) == 0 and count(aictl_holds_vip) == count(up{job="etcd"}))
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -196,7 +190,7 @@ groups:
           summary: "{{ $labels.host }} does not answer on its NFS port."
           runbook: "Check its power, its controllers and its data cables. The mounts come back by themselves."
       - alert: MountDown
-        expr: max by (host, path) (aictl_mount_up) == 0
+        expr: max by (host, path) (aictl_mount_up) == 0 unless on () aictl_nas_up == 0
         for: 2m
         labels: {severity: critical}
         annotations:

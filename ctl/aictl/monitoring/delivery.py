@@ -1,4 +1,4 @@
-"""Alertmanager's settings: who is told, and what keeps an alert quiet."""
+"""Alertmanager's settings: who is told, and how."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ GOSSIP = {
     "tls_client_config": CLIENT,
 }
 SECRET_FILES = {f"monitoring.{name}": FOLDER / name for name in ("mail_password", "webhook_url")}
-IN_OPERATION, TEST = "HostInOperation", "Test"
+TEST = "Test"
 _SUBJECT = (
     "[aictl {{ .CommonLabels.cluster }}] {{ .Status | toUpper }} {{ .CommonLabels.alertname }} {{ .CommonLabels.host }}"
 )
@@ -57,9 +57,6 @@ def _hooks(site: Site, address: str) -> list[dict[str, Any]]:
 
 
 def config(site: Site, address: str) -> dict[str, Any]:
-    def hides(source: str, *targets: str, equal: tuple[str, ...] = ("host",)) -> dict[str, Any]:
-        return {"source_matchers": [f'alertname="{source}"'], "target_matchers": targets, "equal": equal}
-
     return {
         "route": {
             "receiver": "people",
@@ -67,20 +64,12 @@ def config(site: Site, address: str) -> dict[str, Any]:
             "group_wait": "15s",
             # Longer than the 15 s for which the second Alertmanager leaves a notice to the first.
             "group_interval": "40s",
-            "repeat_interval": "12h",
+            "repeat_interval": "4h",
             "routes": [
-                {"matchers": [f'alertname="{IN_OPERATION}"'], "receiver": "nobody"},
                 {"matchers": [f'alertname="{TEST}"'], "group_by": ["..."], "group_wait": "0s"},
             ],
         },
-        "inhibit_rules": [
-            hides(IN_OPERATION, f'alertname!="{IN_OPERATION}"'),
-            hides("HostDown", f'alertname!~"{IN_OPERATION}|HostDown|NodeOutOfService|HealingHeldBack|Bmc.*"'),
-            hides("CardHot", 'alertname="CardWarm"', equal=("host", "card")),
-            hides("NasDown", 'alertname="MountDown"', equal=()),
-        ],
         "receivers": [
-            {"name": "nobody"},
             {"name": "people", "email_configs": _mails(site), "webhook_configs": _hooks(site, address)},
         ],
     }

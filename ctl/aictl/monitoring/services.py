@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from aictl.engine import tls, vault
-from aictl.monitoring import delivery, grafana, scraping, snmp
+from aictl.monitoring import delivery, grafana, rules, scraping, snmp
 from aictl.site.compatibility import model_of
 from aictl.site.model import Site
 from aictl.site.monitoring import ROBOTS, SIGNING_SECRET
@@ -20,7 +20,6 @@ from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_ports imp
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_services import PROGRAMS, UNIT_FOLDER
 
 File = dict[str, Any]
-RULES = [Path(__file__).with_name(name) for name in ("series.yml", "alerts.yml")]
 _CODE = "/usr/local/lib/aictl"
 _UNIT = """# Written by aictl.
 [Unit]
@@ -46,7 +45,7 @@ _NO_MOUNTS = "^/(dev|proc|run|sys|var/lib/kubelet/.+|var/lib/containerd/.+)($|/)
 
 
 def _file(path: Path, content: Any, restart: bool = True) -> File:
-    text = content if isinstance(content, str) else json.dumps(content, indent=1) + "\n"
+    text = content if isinstance(content, str) else json.dumps(content, indent=1, ensure_ascii=False) + "\n"
     return {"path": str(path), "content": text, "restart": restart}
 
 
@@ -144,7 +143,7 @@ class HostPlan:
         flags = [*self._web("prometheus"), f"--storage.tsdb.path={self.own.folder}/prometheus"]
         flags += [f"--storage.tsdb.retention.time={self.own.retention_days}d"]
         flags += [f"--storage.tsdb.retention.size={self.own.retention_gb}GB"]
-        files = [_file(FOLDER / file.name, file.read_text()) for file in RULES]
+        files = [_file(FOLDER / "rules.yml", rules.document())]
         config = scraping.config(self.site, self.name, [file["path"] for file in files])
         return self._service("prometheus", flags, [*files, _file(FOLDER / "prometheus.yml", config)])
 

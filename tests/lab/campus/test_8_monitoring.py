@@ -164,15 +164,12 @@ def test_a_host_is_silenced_for_just_as_long_as_an_operation_lives(site, kai, in
     kai.shell_job("night", "exec sleep 900", "--node=npu01")
     kai.await_job("night", "running")
 
-    def states():
-        return [alert["state"] for alert in site.json("alerts", "list")["alerts"] if alert["name"] == "HostDown"]
-
     with site.killed_afterwards("node", "reboot", "npu01"):
         until(lambda: closed(site) == ["npu01"], "it waits for the job")
         site.ssh("npu01", "systemctl stop aictl-agent")
-        until(lambda: states() == ["in operation"], "the alert is held")
-        time.sleep(30)
-        assert inbox.ways("HostDown") == []
+        until(lambda: query(site, "max_over_time(up{job='agent'}[1m]) == 0"), "it has been silent for a minute")
+        found = site.json("alerts", "list")
+        assert (found["in_operation"], found["alerts"], inbox.ways("HostDown")) == (["npu01"], [], [])
     until(lambda: inbox.ways("FIRING HostDown") == WAYS, "it is told of")
     site.ssh("npu01", "systemctl start aictl-agent")
     kai.run("job", "cancel", "night", "--yes")

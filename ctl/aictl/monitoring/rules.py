@@ -1,0 +1,33 @@
+"""Prometheus's rules, with what keeps a host's alerts from beginning."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+# These say more than that the host is down. Every other alert of a dead host is only an effect.
+_BESIDE_A_DEAD_HOST = ("HostDown", "NodeOutOfService", "HealingHeldBack", "BmcDown", "BmcUnhealthy")
+
+
+def _read(name: str) -> list[dict[str, Any]]:
+    text = Path(__file__).with_name(name).read_bytes()
+    return list(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))["groups"][0]["rules"])
+
+
+@cache
+def alerts() -> dict[str, dict[str, Any]]:
+    return {rule["alert"]: rule for rule in _read("alerts.yml")}
+
+
+def _hushed(rule: dict[str, Any]) -> dict[str, Any]:
+    """Not by Alertmanager's inhibition: that also swallows an alert's end, and then takes its return for a repeat."""
+    name = rule["alert"]
+    hosts = "aictl_host_in_operation" + ' or up{job="agent"} == 0' * (name not in _BESIDE_A_DEAD_HOST)
+    begun = f'ALERTS{{alertname="{name}",alertstate="firing"}}'
+    return rule | {"expr": f"({rule['expr']}) unless on (host) (({hosts}) unless on (host) {begun})"}
+
+
+def document() -> dict[str, Any]:
+    """One group, so that an alert sees the series of the same moment."""
+    return {"groups": [{"name": "aictl", "rules": [*_read("series.yml"), *map(_hushed, alerts().values())]}]}
