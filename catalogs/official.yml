@@ -307,6 +307,7 @@ downloads:
     checksum_source: the chart repository's index, at volcano-sh/helm-charts be34e957
   prometheus-3.5.0:
     version: 3.5.0
+    released: '2025-07-14'
     url: https://github.com/prometheus/prometheus/releases/download/v3.5.0/prometheus-3.5.0.linux-{arch}.tar.gz
     sha256:
       amd64: e811827af26d822afb09a4f28314f61b618b12cff5369835a67f674d8b46f39a
@@ -318,6 +319,7 @@ downloads:
       prometheus: prometheus-3.5.0.linux-{arch}/prometheus
   alertmanager-0.28.1:
     version: 0.28.1
+    released: '2025-03-07'
     url: https://github.com/prometheus/alertmanager/releases/download/v0.28.1/alertmanager-0.28.1.linux-{arch}.tar.gz
     sha256:
       amd64: 5ac7ab5e4b8ee5ce4d8fb0988f9cb275efcc3f181b4b408179fafee121693311
@@ -329,6 +331,7 @@ downloads:
       alertmanager: alertmanager-0.28.1.linux-{arch}/alertmanager
   node_exporter-1.9.1:
     version: 1.9.1
+    released: '2025-04-01'
     url: https://github.com/prometheus/node_exporter/releases/download/v1.9.1/node_exporter-1.9.1.linux-{arch}.tar.gz
     sha256:
       amd64: becb950ee80daa8ae7331d77966d94a611af79ad0d3307380907e0ec08f5b4e8
@@ -340,6 +343,7 @@ downloads:
       node_exporter: node_exporter-1.9.1.linux-{arch}/node_exporter
   snmp_exporter-0.29.0:
     version: 0.29.0
+    released: '2025-04-23'
     url: https://github.com/prometheus/snmp_exporter/releases/download/v0.29.0/snmp_exporter-0.29.0.linux-{arch}.tar.gz
     sha256:
       amd64: fd7ded886180063a8f77e1ca18cc648e44b318b9c92bcb3867b817d93a5232d6

@@ -1,18 +1,11 @@
 DOCUMENTATION = """
 module: monitoring
 short_description: Run this host's part of monitoring
-description: A task gives only the first four options. The action plugin adds the rest, from the site and its vault.
+description:
+  - A task gives C(mirrors), with three options for the action plugin. C(programs) are the bundle's files for this host's
+    architecture, C(code) is the agent's files, and C(python) its interpreter.
+  - The action plugin makes the other options from those, the site and its vault.
 options:
-  programs:
-    description: The bundle's files for this host's architecture.
-    type: dict
-  code:
-    description: The agent's files.
-    type: list
-    elements: dict
-  python:
-    description: The interpreter for the agent.
-    type: str
   mirrors:
     description: Addresses that give a file of the bundle once its digest is appended, tried in turn.
     type: list

@@ -131,7 +131,7 @@ def report(office: Office) -> list[dict[str, Any]]:
     for name, tenant in all_tenants(office.api).items():
         used, counts = {}, [q.get("status", {}).get("used", {}) for q in quotas if q["metadata"]["namespace"] == name]
         for key, limit in tenant.quota.items():
-            taken = sum(amount(count.get(f"requests.{key}", "0")) for count in counts)
+            taken = sum((amount(count.get(f"requests.{key}", "0")) for count in counts), amount("0"))
             used[key] = in_words(key, taken if key != "storage" else taken - taken % 1000)
             if taken and taken >= _NEARLY_FULL * amount(limit):
                 office.warnings.append(f"{name} uses {used[key]} of its {limit} of {key}.")
