@@ -770,10 +770,6 @@ addons:
     chart:
       download: volcano
       namespace: volcano-system
-      ready:
-      - deployment/volcano-admission
-      - deployment/volcano-controllers
-      - deployment/volcano-scheduler
       values:
         basic:
           image_registry: ${images.scheduler.registry}
@@ -786,37 +782,30 @@ addons:
           default_tolerations:
           - key: node-role.kubernetes.io/control-plane
             operator: Exists
-          scheduler_config_override: |
-            # With no enqueue, which would keep an urgent job from ever displacing another on a full cluster.
-            actions: allocate, backfill, reclaim, preempt
-            tiers:
-              - plugins:
-                  - name: priority
-                  # Else only the pods above a gang's least size could be displaced.
-                  - {name: gang, enablePreemptable: false, enableReclaimable: false}
-                  - name: conformance
-                  # The first tier that names victims decides, so fair share must be in it.
-                  - name: proportion
-              - plugins:
-                  - {name: drf, enablePreemptable: false}
-                  - name: predicates
-                  - name: nodeorder
-                  - name: binpack
+          scheduler_config_override: "# With no enqueue, which would keep an urgent job from ever displacing another on a full cluster.\nactions: allocate, backfill,\
+            \ reclaim, preempt\ntiers:\n  - plugins:\n      - name: priority\n      # Else only the pods above a gang's least size could be displaced.\n      - {name:\
+            \ gang, enablePreemptable: false, enableReclaimable: false}\n      - name: conformance\n      # The first tier that names victims decides, so fair share\
+            \ must be in it.\n      - name: proportion\n  - plugins:\n      - {name: drf, enablePreemptable: false}\n      - name: predicates\n      - name: nodeorder\n\
+            \      - name: binpack\n"
+      ready:
+      - deployment/volcano-admission
+      - deployment/volcano-controllers
+      - deployment/volcano-scheduler
   gateway:
     images:
       nginx:
         name: docker.io/library/nginx
         tag: 1.30.4-alpine
     chart:
-      certificate: true
-      ready:
-      - deployment/gateway
       values:
         image: ${images.nginx.reference}
         replicas: 2
         address: ${address}
         port: ${port}
         dns: ${dns}
+      ready:
+      - deployment/gateway
+      certificate: true
   registry:
     images:
       nginx:
@@ -826,10 +815,6 @@ addons:
         name: docker.io/library/registry
         tag: 3.1.1
     chart:
-      certificate: true
-      stores: true
-      ready:
-      - deployment/registry
       values:
         image: ${images.registry.reference}
         nginx: ${images.nginx.reference}
@@ -837,11 +822,11 @@ addons:
         port: ${registry_port}
         api: ${inner_api}
         folder: ${folder}
+      ready:
+      - deployment/registry
+      stores: true
+      certificate: true
   workspaces:
-    needs:
-    - gateway
-    frameworks:
-    - notebook
     images:
       hub:
         name: quay.io/jupyterhub/k8s-hub
@@ -853,9 +838,6 @@ addons:
         name: docker.io/codercom/code-server
         tag: 4.133.0
     chart:
-      stores: true
-      ready:
-      - deployment/workspaces
       values:
         image: ${images.hub.reference}
         proxy: ${images.proxy.reference}
@@ -866,6 +848,13 @@ addons:
         ldap_ca: ${ldap_ca}
         name: ${name}
         api: ${api}
+      ready:
+      - deployment/workspaces
+      stores: true
+    needs:
+    - gateway
+    frameworks:
+    - notebook
   mlflow:
     frameworks:
     - mlflow
