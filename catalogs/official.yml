@@ -782,11 +782,22 @@ addons:
           default_tolerations:
           - key: node-role.kubernetes.io/control-plane
             operator: Exists
-          scheduler_config_override: "# With no enqueue, which would keep an urgent job from ever displacing another on a full cluster.\nactions: allocate, backfill,\
-            \ reclaim, preempt\ntiers:\n  - plugins:\n      - name: priority\n      # Else only the pods above a gang's least size could be displaced.\n      - {name:\
-            \ gang, enablePreemptable: false, enableReclaimable: false}\n      - name: conformance\n      # The first tier that names victims decides, so fair share\
-            \ must be in it.\n      - name: proportion\n  - plugins:\n      - {name: drf, enablePreemptable: false}\n      - name: predicates\n      - name: nodeorder\n\
-            \      - name: binpack\n"
+          scheduler_config_override: |
+            # With no enqueue, which would keep an urgent job from ever displacing another on a full cluster.
+            actions: allocate, backfill, reclaim, preempt
+            tiers:
+              - plugins:
+                  - name: priority
+                  # Else only the pods above a gang's least size could be displaced.
+                  - {name: gang, enablePreemptable: false, enableReclaimable: false}
+                  - name: conformance
+                  # The first tier that names victims decides, so fair share must be in it.
+                  - name: proportion
+              - plugins:
+                  - {name: drf, enablePreemptable: false}
+                  - name: predicates
+                  - name: nodeorder
+                  - name: binpack
       ready:
       - deployment/volcano-admission
       - deployment/volcano-controllers

@@ -26,8 +26,9 @@ class ActionModule(ControllerAction):
             commands[str(host.address)] = ssh_command(
                 self._templar, own, lock.remote_line(own["ansible_user"], bool(password))
             )
-        # Monitoring keeps quiet about these for as long as the lock is held.
-        holder = run.holder | {"hosts": [*intent.targets, *intent.leaving.values()]}
+        # Monitoring keeps quiet about these for as long as the lock is held. This drill is to show that it notices.
+        hushed = [] if request.drill == "node-failure" else [*intent.targets, *intent.leaving.values()]
+        holder = run.holder | {"hosts": hushed}
         holder |= {"broke_lock": True} if request.break_lock else {}
         run.notes.add(lock=lock.take(commands, password, holder, run.pid, run.notes))
         return {}

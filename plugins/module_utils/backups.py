@@ -28,7 +28,7 @@ AUTHORITIES = [
 BACKUP_NAME = re.compile(r"(\d{8}-\d{6})-([a-z]+)-([^/]+)\.backup")
 
 
-def _key() -> bytes:
+def own_key() -> bytes:
     return archive.cluster_key((PKI / "ca.key").read_bytes())
 
 
@@ -65,8 +65,8 @@ def create(changes: Changes, address: str, folder: str, keep: int, reason: str) 
         snapshot.flush()
         files = {"etcd.db": Path(snapshot.name), "site.json": record.PATH}
         files |= {f"pki/{name}": PKI / name for name in AUTHORITIES}
-        archive.write(path, _key(), facts, json.loads(read_text(SLOT) or "{}"), files)
-    with archive.opened(path, _key()):  # Read back, before an older one makes way for it.
+        archive.write(path, own_key(), facts, json.loads(read_text(SLOT) or "{}"), files)
+    with archive.opened(path, own_key()):  # Read back, before an older one makes way for it.
         pass
     alike = [old for old, head in _own(folder) if head.facts["reason"] == reason and old != path]
     for old in alike[: max(0, len(alike) + 1 - keep)]:
@@ -90,7 +90,7 @@ def hand_over(changes: Changes, folder: str, name: str, user: str, salt: str, st
     with open(descriptor, "wb") as target, Path(folder, name).open("rb") as source:
         shutil.copyfileobj(source, target)
         os.fchown(descriptor, pwd.getpwnam(user).pw_uid, -1)
-    return {"copy": copy, "slot": archive.lock(_key(), bytes.fromhex(stretched), salt)}
+    return {"copy": copy, "slot": archive.lock(own_key(), bytes.fromhex(stretched), salt)}
 
 
 def keep_slot(changes: Changes, slot: dict[str, str]) -> None:

@@ -81,9 +81,16 @@ def in_words(jobs: Sequence[Mapping[str, str]]) -> str:
 
 
 def report(
-    changes: Changes, address: str, nodes: Sequence[str], other_jobs: Sequence[dict[str, str]], since: str, refuse: bool
+    changes: Changes,
+    address: str,
+    nodes: Sequence[str],
+    other_jobs: Sequence[dict[str, str]],
+    since: str,
+    refuse: bool,
+    but_namespace: str | None = None,
 ) -> dict[str, Any]:
     jobs = [*jobs_on(Kubectl(address), nodes, since), *other_jobs]
+    jobs = [job for job in jobs if not (but_namespace and f" {but_namespace}/" in job["name"])]
     if jobs and refuse:
         raise Refusal(f"this would end {in_words(jobs)}", EVICT_ADVICE)
     return {"jobs": jobs}

@@ -37,6 +37,20 @@ def _unpack(uploaded: Path, key: str) -> None:
     uploaded.unlink()
 
 
+def mount_of(folder: Path) -> str:
+    return f"--mount=type=bind,src={folder},dst=/restore,options=rbind:rw"
+
+
+def build_data(folder: Path, image: str, options: Sequence[str] = ()) -> None:
+    """Makes the folder's `data` from its `etcd.db`."""
+    run(*containers.CTR, "images", "pull", "--hosts-dir=/etc/containerd/certs.d", image, timeout=600)
+    container = [*containers.CTR, "run", "--rm", mount_of(folder), image]
+    # Images of etcd 3.5 may have only etcdctl, which can still restore.
+    has_etcdutl = attempt(*container, f"aictl-{os.urandom(4).hex()}", "etcdutl", "version").returncode == 0
+    arguments = ["snapshot", "restore", "/restore/etcd.db", "--data-dir=/restore/data", *options]
+    run(*container, f"aictl-{os.urandom(4).hex()}", "etcdutl" if has_etcdutl else "etcdctl", *arguments, timeout=1800)
+
+
 def prepare(
     changes: Changes,
     uploaded: str,
@@ -53,24 +67,14 @@ def prepare(
     _unpack(Path(uploaded), key)
     peers = {member: f"https://{address}:2380" for member, address in members.items()}
     arguments = [
-        *["snapshot", "restore", "/restore/etcd.db", "--data-dir=/restore/data", f"--name={name}"],
+        f"--name={name}",
         f"--initial-cluster={','.join(f'{member}={url}' for member, url in sorted(peers.items()))}",
         f"--initial-advertise-peer-urls={peers[name]}",
         f"--initial-cluster-token={token}",
         # Revisions never go back, so every watcher drops what it has cached.
         *[f"--bump-revision={revisions}", "--mark-compacted"],
     ]
-    run(*containers.CTR, "images", "pull", "--hosts-dir=/etc/containerd/certs.d", image, timeout=600)
-    container = [
-        *containers.CTR,
-        "run",
-        "--rm",
-        f"--mount=type=bind,src={STAGING},dst=/restore,options=rbind:rw",
-        image,
-    ]
-    # Images of etcd 3.5 may have only etcdctl, which can still restore.
-    has_etcdutl = attempt(*container, f"aictl-{os.urandom(4).hex()}", "etcdutl", "version").returncode == 0
-    run(*container, f"aictl-{os.urandom(4).hex()}", "etcdutl" if has_etcdutl else "etcdctl", *arguments, timeout=1800)
+    build_data(STAGING, image, arguments)
 
 
 def _stop() -> None:

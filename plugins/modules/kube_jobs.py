@@ -25,6 +25,9 @@ options:
     description: Whether to refuse if there are any.
     type: bool
     default: false
+  but_namespace:
+    description: A namespace whose jobs do not count.
+    type: str
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.jobs import report
@@ -38,4 +41,5 @@ if __name__ == "__main__":
         other_jobs={"type": "list", "elements": "dict", "default": []},
         since={"type": "str", "default": ""},
         refuse={"type": "bool", "default": False},
+        but_namespace={"type": "str"},
     )

@@ -21,6 +21,13 @@ class _WithoutAliases(yaml.SafeDumper):
         return True
 
 
+def _as_text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)
+
+
+_WithoutAliases.add_representer(str, _as_text)
+
+
 def catalog_text(catalog: Catalog) -> str:
     document = catalog.model_dump(mode="json", exclude_defaults=True)
     return HEADER + yaml.dump(document, Dumper=_WithoutAliases, sort_keys=False, width=160)

@@ -33,7 +33,10 @@ def kubeconfig(
     context: typer.Context,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A new file, readable only by you.")] = None,
 ) -> None:
-    """Print the administrator's kubeconfig. It gives full control of the cluster."""
+    """Print the administrator's kubeconfig. It gives full control of the cluster.
+
+    Example: aictl kubeconfig --output admin.kubeconfig
+    """
     from aictl.cluster import access
     from aictl.files import write_atomically
 

@@ -13,7 +13,10 @@ app = typer.Typer(help="See, silence and test the alerts.", no_args_is_help=True
 
 @app.command("list")
 def list_alerts(context: typer.Context, as_json: JsonOption = False) -> None:
-    """Show what is firing, with what to do about it, and the silences."""
+    """Show what is firing, with what to do about it, and the silences.
+
+    Example: aictl alerts list
+    """
     from aictl.monitoring import alerts
 
     found = alerts.listing(open_site(context))
@@ -46,7 +49,10 @@ def silence(
     end: Annotated[str | None, typer.Option(metavar="ID", help="End this silence instead.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Send nothing about a host or an alert for a while. Self-healing goes on."""
+    """Send nothing about a host or an alert for a while. Self-healing goes on.
+
+    Example: aictl alerts silence gpu01 --alert CardHot --for 8h
+    """
     from aictl.monitoring import alerts
     from aictl.site.request import seconds_of
 
@@ -68,7 +74,10 @@ def silence(
 
 @app.command("test")
 def try_delivery(context: typer.Context, as_json: JsonOption = False) -> None:
-    """Send an alert to every receiver, and fail if one does not take it."""
+    """Send an alert to every receiver, and fail if one does not take it.
+
+    Example: aictl alerts test
+    """
     from aictl.monitoring import alerts
 
     taken = alerts.try_delivery(open_site(context))
@@ -77,7 +86,10 @@ def try_delivery(context: typer.Context, as_json: JsonOption = False) -> None:
 
 @app.command()
 def rules(as_json: JsonOption = False) -> None:
-    """List every alert with its runbook."""
+    """List every alert with its runbook.
+
+    Example: aictl alerts rules
+    """
     from aictl.monitoring.rules import alerts
 
     rows = [

@@ -59,7 +59,10 @@ def create(
 
 @app.command("list")
 def list_backups(context: typer.Context, as_json: JsonOption = False) -> None:
-    """List the backups that the control hosts keep."""
+    """List the backups that the control hosts keep.
+
+    Example: aictl backup list
+    """
     from aictl.cluster.backup import backups_on_hosts
 
     backups, silent = backups_on_hosts(open_site(context))
@@ -76,13 +79,19 @@ def list_backups(context: typer.Context, as_json: JsonOption = False) -> None:
 def fetch(
     context: typer.Context, name: str, file: Path, break_lock: BreakOption = False, as_json: JsonOption = False
 ) -> None:
-    """Bring one of the control hosts' backups here, under a passphrase."""
+    """Bring one of the control hosts' backups here, under a passphrase.
+
+    Example: aictl backup fetch 20261201-031500-daily-gpu01.backup mysite.backup
+    """
     _download(context, name, file, break_lock, False, as_json)
 
 
 @app.command()
 def verify(file: Path, as_json: JsonOption = False) -> None:
-    """Check that a backup is whole and that the passphrase opens it. It needs no site and no host."""
+    """Check that a backup is whole and that the passphrase opens it. It needs no site and no host.
+
+    Example: aictl backup verify mysite.backup
+    """
     from aictl.cluster.backup import open_backup
     from aictl.site.intent import read_backup_head
 

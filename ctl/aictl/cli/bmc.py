@@ -80,7 +80,10 @@ def status(context: typer.Context, hosts: Hosts = None, as_json: JsonOption = Fa
 
 @app.command()
 def inventory(context: typer.Context, hosts: Hosts = None, as_json: JsonOption = False) -> None:
-    """List each server's processors, memory, ports and disks, with MAC addresses and serial numbers."""
+    """List each server's processors, memory, ports and disks, with MAC addresses and serial numbers.
+
+    Example: aictl bmc inventory gpu01
+    """
     found, errors = ask_boards(open_site(context), hosts, lambda board: board.inventory())
 
     def show() -> None:
@@ -100,7 +103,10 @@ def events(
     last: Annotated[int, typer.Option(min=1, help="How many, of each server.")] = 20,
     as_json: JsonOption = False,
 ) -> None:
-    """Show the newest entries of each server's hardware log."""
+    """Show the newest entries of each server's hardware log.
+
+    Example: aictl bmc events gpu01 --last 50
+    """
     found, errors = ask_boards(open_site(context), hosts, lambda board: {"events": board.events(last)})
     rows = [[name, *_cells(event)] for name, facts in found.items() for event in facts["events"]]
     _report(found, errors, as_json, lambda: print_rows(rows or [["No events."]]))

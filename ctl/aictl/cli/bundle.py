@@ -114,7 +114,10 @@ def show(
     cyclonedx: Annotated[bool, typer.Option("--cyclonedx", help="Print a bill of materials instead.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """List what a bundle holds, with versions, dates and licences. It needs no site."""
+    """List what a bundle holds, with versions, dates and licences. It needs no site.
+
+    Example: aictl bundle show /media/usb/bundle --all
+    """
     from aictl.bundle.cyclonedx import bill_of_materials
     from aictl.site.wording import bare
 
@@ -162,7 +165,10 @@ def load(context: typer.Context, bundle: _Bundle, dry_run: DryRunOption = False,
 
 @app.command()
 def unload(context: typer.Context) -> None:
-    """Let the site download again. The cache keeps its files."""
+    """Let the site download again. The cache keeps its files.
+
+    Example: aictl bundle unload
+    """
     from aictl.bundle import shelf
 
     shelf.clear(open_site(context))

@@ -106,7 +106,10 @@ def add(
 
 @app.command()
 def status(context: typer.Context, hosts: _Hosts = None, as_json: JsonOption = False) -> None:
-    """List the datasets on each node."""
+    """List the datasets on each node.
+
+    Example: aictl cache status --host gpu01
+    """
     _ask(context, "status", hosts, as_json)
 
 
@@ -120,7 +123,10 @@ def sync(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Copy what has changed at the source. A copy that is in use is left as it is."""
+    """Copy what has changed at the source. A copy that is in use is left as it is.
+
+    Example: aictl cache sync coco
+    """
     confirm(f"Update {name or 'every dataset'}?", yes or dry_run)
     _ask(context, "sync", hosts, as_json, name=name, expires=expires, dry_run=dry_run)
 
@@ -134,6 +140,9 @@ def evict(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Delete the copies that nothing uses. The source is never touched."""
+    """Delete the copies that nothing uses. The source is never touched.
+
+    Example: aictl cache evict coco
+    """
     confirm(f"Delete the copies of {name}?", yes or dry_run)
     _ask(context, "evict", hosts, as_json, name=name, dry_run=dry_run)

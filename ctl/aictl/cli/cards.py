@@ -77,7 +77,10 @@ def _change(context: typer.Context, command: str, host: str, change: dict[str, A
 
 @mig_app.command("show")
 def show(context: typer.Context, hosts: Hosts = None, as_json: JsonOption = False) -> None:
-    """Show each NVIDIA card's layout, and where the site says otherwise."""
+    """Show each NVIDIA card's layout, and where the site says otherwise.
+
+    Example: aictl mig show gpu03
+    """
     _list(context, hosts, ("nvidia",), as_json)
 
 
@@ -87,7 +90,10 @@ def check(
     card: Annotated[str, typer.Option(metavar="MODEL", help="Such as H100-80GB or A30.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Say whether a layout fits a model of card, and where. It needs no site, and exits 1 if not."""
+    """Say whether a layout fits a model of card, and where. It needs no site, and exits 1 if not.
+
+    Example: aictl mig check --card H100-80GB 3g.40gb,2g.20gb
+    """
     from aictl.site.compatibility import layout_objection, model_named, parse_layout
     from ansible_collections.aictl.cluster.plugins.module_utils.mig import place
 
@@ -139,13 +145,19 @@ def disable(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Make cards whole again, once their jobs have ended."""
+    """Make cards whole again, once their jobs have ended.
+
+    Example: aictl mig disable gpu03 --card 0
+    """
     _change(context, "mig disable", host, {"mig": _by_card(card, [])})
 
 
 @gpu_app.command("list")
 def list_cards(context: typer.Context, hosts: Hosts = None, as_json: JsonOption = False) -> None:
-    """List every card as its driver sees it, with how it is cut or shared."""
+    """List every card as its driver sees it, with how it is cut or shared.
+
+    Example: aictl gpu list gpu01
+    """
     _list(context, hosts, ("nvidia", "ascend"), as_json)
 
 
@@ -202,7 +214,10 @@ def burnin(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Run an all-reduce over each host's cards, once its jobs have ended. Exits 1 if one fails or has slowed."""
+    """Run an all-reduce over each host's cards, once its jobs have ended. Exits 1 if one fails or has slowed.
+
+    Example: aictl burnin gpu03 --new-baseline
+    """
     site = open_site(context)
     if not (names := _hosts_with_cards(site, hosts, ("nvidia", "ascend"))):
         raise BadInput("the site has no cards that aictl sets up.")

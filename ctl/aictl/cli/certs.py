@@ -11,7 +11,10 @@ _RENEWED_BY = {"leaf": "the daily timer", "kubelet": "kubelet", "authority": "no
 
 @app.command()
 def status(context: typer.Context, as_json: JsonOption = False) -> None:
-    """Show when each certificate ends. It works with the API down, and exits 1 if one has expired."""
+    """Show when each certificate ends. It works with the API down, and exits 1 if one has expired.
+
+    Example: aictl certs status
+    """
     from aictl.cluster.certificates import summarize
     from aictl.engine.runner import ask_hosts
 
@@ -48,7 +51,10 @@ def renew(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Renew the certificates for a year, also when they have expired. Jobs keep running."""
+    """Renew the certificates for a year, also when they have expired. Jobs keep running.
+
+    Example: aictl certs renew --yes
+    """
     site = open_site(context)
     request = make_request(site, health_timeout=health_timeout, break_lock=break_lock)
     confirm(f"Renew the certificates of {site.settings.name}, and restart each control plane?", yes or dry_run)

@@ -34,7 +34,10 @@ def stop(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Wait for jobs, back up, and power the hosts off in order, before a planned power cut."""
+    """Wait for jobs, back up, and power the hosts off in order, before a planned power cut.
+
+    Example: aictl cluster stop --wait 2h
+    """
     site = open_site(context)
     request = make_request(site, power_off=power_off, wait=wait, evict_jobs=evict_jobs, break_lock=break_lock)
     confirm(f"Stop {site.settings.name}{', and power every host off' * power_off}?", yes or dry_run)
@@ -50,7 +53,10 @@ def start(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Once the hosts are on again: wait for the cluster, and open its nodes."""
+    """Once the hosts are on again: wait for the cluster, and open its nodes.
+
+    Example: aictl cluster start
+    """
     site = open_site(context)
     request = make_request(site, health_timeout=health_timeout, break_lock=break_lock)
     confirm(f"Start {site.settings.name}?", yes or dry_run)
@@ -66,7 +72,10 @@ def recover(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Rebuild an etcd that has lost its quorum, from a surviving member's own data."""
+    """Rebuild an etcd that has lost its quorum, from a surviving member's own data.
+
+    Example: aictl cluster recover --dry-run
+    """
     site = open_site(context)
     request = make_request(site, health_timeout=health_timeout, break_lock=break_lock)
     confirm("Control hosts that do not answer are dropped from etcd. Are they really down?", yes or dry_run)
@@ -82,7 +91,10 @@ def reset(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Delete the cluster from every host. The site file, the backups and all shares stay."""
+    """Delete the cluster from every host. The site file, the backups and all shares stay.
+
+    Example: aictl reset --dry-run
+    """
     site = open_site(context)
     name = site.settings.name
     if not (yes or dry_run):

@@ -46,7 +46,10 @@ def plan(
     diff: Annotated[bool, typer.Option("--diff", help="Also show how each file and object would change.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what `apply` would change. It changes nothing on any host."""
+    """Show what `apply` would change. It changes nothing on any host.
+
+    Example: aictl plan --diff
+    """
     outcome, log = _plan(_open(context))
     if diff and not as_json:
         _print_diffs(outcome)
@@ -61,7 +64,10 @@ def apply(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Make the hosts match the site. Run it again to resume, or to mend what has drifted."""
+    """Make the hosts match the site. Run it again to resume, or to mend what has drifted.
+
+    Example: aictl apply --yes
+    """
     site = _open(context)
     if dry_run:
         report(*_plan(site), True, as_json)

@@ -21,7 +21,10 @@ def doctor(
     file: Annotated[Path | None, typer.Argument(help="The archive. By default SITE-support-TIME.tar.gz.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find what is wrong, causes first. It changes nothing, needs no API, and exits 1 on a finding."""
+    """Find what is wrong, causes first. It changes nothing, needs no API, and exits 1 on a finding.
+
+    Example: aictl doctor --bundle
+    """
     from aictl.doctor import diagnosis
     from aictl.sheets.words import visible
 

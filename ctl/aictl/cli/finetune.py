@@ -81,7 +81,10 @@ def ui(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Start your own LLaMA-Factory web page, behind the workspaces' login. It ends after 8 hours."""
+    """Start your own LLaMA-Factory web page, behind the workspaces' login. It ends after 8 hours.
+
+    Example: aictl finetune ui --card L40S
+    """
     from aictl.teaching import finetuning
     from aictl.teaching.api import path_of
 

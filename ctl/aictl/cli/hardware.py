@@ -56,7 +56,10 @@ def discover(
     write_profile: Annotated[str | None, typer.Option(metavar="NAME", help="Save one host's as a profile.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what the hosts have. It needs no cluster, and installs nothing."""
+    """Show what the hosts have. It needs no cluster, and installs nothing.
+
+    Example: aictl hardware discover gpu03 --write-profile my-server
+    """
     import yaml
 
     from aictl.files import write_atomically
@@ -90,7 +93,10 @@ def check(
     bmc: Annotated[bool, typer.Option("--bmc", help="Ask the BMCs, which needs no OS and shows less.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Set each host's hardware beside its profile. Exits 1 if any falls short."""
+    """Set each host's hardware beside its profile. Exits 1 if any falls short.
+
+    Example: aictl hardware check gpu01 gpu02
+    """
     from aictl.cli.bmc import ask_boards
     from aictl.hardware.bmc_check import check_inventory
     from aictl.hardware.check import check_site
@@ -119,7 +125,10 @@ def check(
 
 @app.command()
 def parse(file: Path, as_json: JsonOption = False) -> None:
-    """Read saved output of nvidia-smi, npu-smi, lspci, dmidecode or an all-reduce test. It needs no site."""
+    """Read saved output of nvidia-smi, npu-smi, lspci, dmidecode or an all-reduce test. It needs no site.
+
+    Example: aictl hardware parse nvidia-smi.txt
+    """
     import yaml
 
     from aictl.hardware.saved import parse_file

@@ -46,7 +46,10 @@ def _registry(context: typer.Context, kubeconfig: Path | None) -> Iterator["Regi
 
 @app.command("list")
 def list_images(context: typer.Context, kubeconfig: Kubeconfig = None, as_json: JsonOption = False) -> None:
-    """List the frameworks' images, and those in the registry."""
+    """List the frameworks' images, and those in the registry.
+
+    Example: aictl image list
+    """
     with _shelves(context, kubeconfig) as (offer, registry, tenants):
         catalog = [{"framework": name} | build for name, builds in offer["frameworks"].items() for build in builds]
         own = list(registry.images(tenants)) if registry else []
@@ -99,7 +102,10 @@ def tag(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Give an image one more tag. Moving a tag such as `stable` switches versions, or rolls back."""
+    """Give an image one more tag. Moving a tag such as `stable` switches versions, or rolls back.
+
+    Example: aictl image tag detector:2 stable
+    """
     with _registry(context, kubeconfig) as registry:
         repository, old = registry.reference(name)
         target, new = registry.reference(new if ":" in new else f"{repository}:{new}")
@@ -119,7 +125,10 @@ def remove(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Remove one tag. The image's other tags stay."""
+    """Remove one tag. The image's other tags stay.
+
+    Example: aictl image remove detector:1
+    """
     confirm(f"Remove {name}?", yes or dry_run)
     with _registry(context, kubeconfig) as registry:
         repository, own = registry.reference(name)

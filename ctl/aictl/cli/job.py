@@ -103,7 +103,10 @@ def submit(
 
 @app.command()
 def example() -> None:
-    """Print a PyTorch script to start from."""
+    """Print a PyTorch script to start from.
+
+    Example: aictl job example
+    """
     from aictl.teaching.job_objects import PAYLOAD
 
     print((PAYLOAD / "example.py").read_text(), end="")
@@ -117,7 +120,10 @@ def list_jobs(
     user: AsUser = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List jobs, with why each waits or has failed."""
+    """List jobs, with why each waits or has failed.
+
+    Example: aictl job list --all
+    """
     from aictl.sheets.words import cleaned
     from aictl.teaching import jobs
 
@@ -149,7 +155,10 @@ def logs(
     kubeconfig: Kubeconfig = None,
     user: AsUser = None,
 ) -> None:
-    """Print what a job has written, with its earlier attempts."""
+    """Print what a job has written, with its earlier attempts.
+
+    Example: aictl job logs first --follow
+    """
     from aictl.teaching import jobs
 
     with desk_of(context, kubeconfig, user) as desk:
@@ -168,7 +177,10 @@ def scale(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Change the number of nodes of a running job. It goes on from its last checkpoint."""
+    """Change the number of nodes of a running job. It goes on from its last checkpoint.
+
+    Example: aictl job scale first 2
+    """
     from aictl.teaching import jobs
 
     with desk_of(context, kubeconfig, user) as desk:
@@ -187,7 +199,10 @@ def cancel(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """End a job, or clear one that has ended. Its logs go, and its checkpoints stay."""
+    """End a job, or clear one that has ended. Its logs go, and its checkpoints stay.
+
+    Example: aictl job cancel first
+    """
     from aictl.teaching import jobs
 
     confirm(f"Cancel {name}?", yes or dry_run)

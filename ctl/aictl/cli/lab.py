@@ -47,7 +47,10 @@ def up(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Boot a bare host for each server of the site, and point the site at them."""
+    """Boot a bare host for each server of the site, and point the site at them.
+
+    Example: aictl lab up mylab --example campus --spare 1
+    """
     from aictl.lab import lifecycle, settings
     from aictl.site.edit import set_kubernetes_version
     from aictl.site.examples import create_site, example_folder
@@ -106,7 +109,10 @@ def cable(
     near: Annotated[str, typer.Argument(metavar="HOST:PORT")],
     far: Annotated[str, typer.Argument(metavar="SWITCH:PORT")],
 ) -> None:
-    """Move a cable to another port of a switch. If that has a cable, the two are swapped."""
+    """Move a cable to another port of a switch. If that has a cable, the two are swapped.
+
+    Example: aictl lab cable gpu01:ens1f0 sw01:10GE1/0/2
+    """
     from aictl.lab import cabling
 
     cabling.move(_running(context), near, far)
@@ -117,7 +123,10 @@ def cable(
 def power(
     context: typer.Context, state: Power, host: str, _yes: _AssumedYes = False, dry_run: DryRunOption = False
 ) -> None:
-    """Cut the power of a host, a NAS or a switch, or switch it on. Its disk is kept."""
+    """Cut the power of a host, a NAS or a switch, or switch it on. Its disk is kept.
+
+    Example: aictl lab power off gpu01
+    """
     from aictl.lab import lifecycle
     from aictl.lab.device import Device
 
@@ -138,7 +147,10 @@ def down(
     _yes: _AssumedYes = False,
     dry_run: DryRunOption = False,
 ) -> None:
-    """Delete the lab's hosts and their disks. The site and the cache stay."""
+    """Delete the lab's hosts and their disks. The site and the cache stay.
+
+    Example: aictl lab down mylab
+    """
     from aictl.lab import lifecycle
     from aictl.lab.state import Lab
 

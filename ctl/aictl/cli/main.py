@@ -9,6 +9,7 @@ import typer
 
 import aictl
 from aictl.cli import (
+    accept,
     access,
     alerts,
     backup,
@@ -32,6 +33,7 @@ from aictl.cli import (
     node,
     os_install,
     profile,
+    report,
     reports,
     secret,
     serve,
@@ -40,7 +42,6 @@ from aictl.cli import (
     switch,
     tenant,
     upgrade,
-    usage,
     user,
     versions,
 )
@@ -53,7 +54,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (site, converge, reports, versions, access, bootstrap, doctor, monitoring):
+for group in (site, converge, reports, versions, access, bootstrap, doctor, monitoring, accept):
     app.add_typer(group.app)
 app.add_typer(cluster.reset_app)
 for group in (
@@ -63,7 +64,8 @@ for group in (
     app.add_typer(group.app, name=group.__name__.rpartition(".")[2])
 app.add_typer(secret.app, name="secrets")
 app.add_typer(secret.app, name="secret", hidden=True)
-app.add_typer(usage.app, name="report")
+app.add_typer(report.app, name="report")
+app.add_typer(accept.evidence_app, name="evidence")
 app.add_typer(os_install.app, name="os")
 app.add_typer(cards.mig_app, name="mig")
 app.add_typer(cards.gpu_app, name="gpu")

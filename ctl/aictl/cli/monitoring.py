@@ -63,7 +63,10 @@ def top(
     once: Annotated[bool, typer.Option("--once", help="Print it once, as happens with no terminal.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Show each card's load and users, live."""
+    """Show each card's load and users, live.
+
+    Example: aictl top --once
+    """
     from aictl.monitoring import cards, servers
 
     servers.require_monitoring(site := open_site(context))
@@ -77,7 +80,10 @@ def top(
 
 @app.command()
 def dashboards(context: typer.Context, as_json: JsonOption = False) -> None:
-    """Show where Grafana, Prometheus and Alertmanager are, and their login."""
+    """Show where Grafana, Prometheus and Alertmanager are, and their login.
+
+    Example: aictl dashboards
+    """
     from aictl.monitoring import servers
     from ansible_collections.aictl.cluster.plugins.module_utils.monitored import LOGIN
     from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_ports import PORTS

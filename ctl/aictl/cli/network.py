@@ -41,7 +41,10 @@ def apply(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Give the hosts the links of the site, one at a time. A host that is cut off takes the change back by itself."""
+    """Give the hosts the links of the site, one at a time. A host that is cut off takes the change back by itself.
+
+    Example: aictl network apply gpu01 --revert-after 5m
+    """
     site = open_site(context)
     patience = {"revert_after": revert_after, "wait": wait, "health_timeout": health_timeout}
     request = make_request(site, hosts=hosts, evict_jobs=evict_jobs, break_lock=break_lock, **patience)
@@ -66,7 +69,10 @@ def check(
     every: Annotated[bool, typer.Option("--all", help="Also list what has passed.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Check cables, speeds, bonds, errors, light, MTUs and InfiniBand. Exits 1 on a fault."""
+    """Check cables, speeds, bonds, errors, light, MTUs and InfiniBand. Exits 1 on a fault.
+
+    Example: aictl network check --all
+    """
     from collections import Counter
 
     items, errors = _check(open_site(context), hosts or [], throughput)
@@ -86,7 +92,10 @@ def draw_map(
     file: Annotated[Path, typer.Argument(help="The SVG to write.")] = Path("network.svg"),
     offline: Annotated[bool, typer.Option("--offline", help="Draw the site alone, and ask no host.")] = False,
 ) -> None:
-    """Draw the cables, with the faults that `check` finds."""
+    """Draw the cables, with the faults that `check` finds.
+
+    Example: aictl network map room.svg
+    """
     from aictl.files import write_atomically
     from aictl.network.drawing import draw
     from aictl.network.items import Item

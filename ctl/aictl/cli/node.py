@@ -157,7 +157,10 @@ def resume(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Open healthy hosts to new pods again."""
+    """Open healthy hosts to new pods again.
+
+    Example: aictl node resume gpu03
+    """
     site = open_site(context)
     request = make_request(site, hosts=names, health_timeout=health_timeout, break_lock=break_lock)
     confirm(f"Open {', '.join(names)} to new pods?", yes or dry_run)
@@ -176,7 +179,10 @@ def reboot(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Drain, reboot and resume hosts, one at a time."""
+    """Drain, reboot and resume hosts, one at a time.
+
+    Example: aictl node reboot gpu03 --wait 8h
+    """
     site, jobs = open_site(context), {"wait": wait, "evict_jobs": evict_jobs}
     request = make_request(site, hosts=names, health_timeout=health_timeout, break_lock=break_lock, **jobs)
     confirm(f"Reboot {', '.join(names)}?", yes or dry_run)

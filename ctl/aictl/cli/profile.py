@@ -41,7 +41,10 @@ def _row(profile: "Profile") -> tuple[str, ...]:
 
 @app.command("list")
 def list_profiles(context: typer.Context, as_json: JsonOption = False) -> None:
-    """List the shipped profiles and the site's own."""
+    """List the shipped profiles and the site's own.
+
+    Example: aictl profile list
+    """
     profiles = _profiles(context).values()
     if as_json:
         print_json({"profiles": [profile.model_dump(mode="json") for profile in profiles]})
@@ -58,7 +61,10 @@ def show(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `aictl profile list`.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Show one profile, with what it inherits."""
+    """Show one profile, with what it inherits.
+
+    Example: aictl profile show intel-4u-8xl40s
+    """
     import yaml
 
     from aictl.site.wording import unknown

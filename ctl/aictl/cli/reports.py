@@ -57,7 +57,10 @@ def _subsystems(site: "Site", status: dict[str, Any]) -> dict[str, list[list[str
 
 @app.command()
 def status(context: typer.Context, as_json: JsonOption = False) -> None:
-    """Show the state of compute, network, storage and management."""
+    """Show the state of compute, network, storage and management.
+
+    Example: aictl status --json
+    """
     from aictl.cluster.status import read_status
 
     site = open_site(context)
@@ -78,7 +81,10 @@ def history(
     last: Annotated[int, typer.Option(min=1, help="How many runs to show.")] = 20,
     as_json: JsonOption = False,
 ) -> None:
-    """List who ran what on the cluster. Runs from this folder also have their changes and logs."""
+    """List who ran what on the cluster. Runs from this folder also have their changes and logs.
+
+    Example: aictl history --last 5
+    """
     from aictl.cluster.stored import all_runs
 
     runs, silent = all_runs(open_site(context))

@@ -34,7 +34,10 @@ def _typed(what: str) -> str:
 
 @app.command("list")
 def list_secrets(context: typer.Context, as_json: JsonOption = False) -> None:
-    """List the secrets that the site needs, and which are set. It shows no value."""
+    """List the secrets that the site needs, and which are set. It shows no value.
+
+    Example: aictl secrets list
+    """
     from aictl.engine import vault
 
     site = open_site(context)

@@ -56,7 +56,10 @@ def list_models(
     user: AsUser = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the models that are served."""
+    """List the models that are served.
+
+    Example: aictl serve list
+    """
     from aictl.teaching import serving
 
     with options.view_of(context, kubeconfig, user, everyones) as view:
@@ -70,7 +73,10 @@ def list_models(
 
 @app.command()
 def logs(context: typer.Context, name: str, kubeconfig: Kubeconfig = None, user: AsUser = None) -> None:
-    """Print each replica's last lines, or why it waits."""
+    """Print each replica's last lines, or why it waits.
+
+    Example: aictl serve logs tutor
+    """
     from aictl.teaching import serving
 
     with desk_of(context, kubeconfig, user) as desk:
@@ -88,7 +94,10 @@ def scale(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Change the number of replicas. With 0 it keeps its keys, and holds nothing."""
+    """Change the number of replicas. With 0 it keeps its keys, and holds nothing.
+
+    Example: aictl serve scale tutor 2
+    """
     from aictl.teaching import serving
 
     with desk_of(context, kubeconfig, user) as desk:
@@ -106,7 +115,10 @@ def key(
     user: AsUser = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add an API key, and print it. The replicas restart, one at a time."""
+    """Add an API key, and print it. The replicas restart, one at a time.
+
+    Example: aictl serve key tutor class-b
+    """
     from aictl.teaching import serving
 
     with desk_of(context, kubeconfig, user) as desk:
@@ -127,7 +139,10 @@ def stop(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Stop serving a model, and forget its keys."""
+    """Stop serving a model, and forget its keys.
+
+    Example: aictl serve stop tutor
+    """
     from aictl.teaching import serving
 
     confirm(f"Stop {name}?", yes or dry_run)

@@ -18,7 +18,10 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="SITE", help="The folder for the new site.")],
     example: Annotated[str, typer.Option(metavar="NAME", help="campus, hgx-128 or single-p100.")] = "campus",
 ) -> None:
-    """Create a site from an example."""
+    """Create a site from an example.
+
+    Example: aictl init mysite --example campus
+    """
     from aictl.site.examples import create_site
 
     print(f"Created {create_site(folder, example)}")
@@ -31,7 +34,10 @@ def _counted(findings: list[Finding], noun: str) -> str:
 
 @app.command()
 def validate(context: typer.Context, as_json: JsonOption = False) -> None:
-    """Check the site's files, and list every error. No host is contacted."""
+    """Check the site's files, and list every error. No host is contacted.
+
+    Example: aictl validate
+    """
     from aictl.site.load import check_site
 
     try:
@@ -59,7 +65,10 @@ def pull(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Bring this copy to the site that was last applied. The files that it replaces are kept."""
+    """Bring this copy to the site that was last applied. The files that it replaces are kept.
+
+    Example: aictl site pull
+    """
     from aictl.cluster import stored
 
     pulled = stored.pull(open_site(context), write=not dry_run)

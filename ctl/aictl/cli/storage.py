@@ -30,7 +30,10 @@ def mount_row(mount: dict[str, Any]) -> list[str]:
 
 @app.command("list")
 def list_mounts(context: typer.Context, as_json: JsonOption = False) -> None:
-    """List the mounts, with their free space and the hosts on which they do not answer."""
+    """List the mounts, with their free space and the hosts on which they do not answer.
+
+    Example: aictl storage list
+    """
     from aictl.cluster.status import read_status
 
     site = open_site(context)
@@ -93,7 +96,10 @@ def remove(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Unmount a share that nothing uses, and take it out of the site file. Its files stay on the server."""
+    """Unmount a share that nothing uses, and take it out of the site file. Its files stay on the server.
+
+    Example: aictl storage remove archive
+    """
     site = open_site(context)
     request = make_request(site, remove_mounts=[name], break_lock=break_lock)
     confirm(f"Unmount {name} on every host?", yes or dry_run)
@@ -110,7 +116,10 @@ def measure(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure a mount with fio on scratch files: from one host, and then from all at once."""
+    """Measure a mount with fio on scratch files: from one host, and then from all at once.
+
+    Example: aictl storage test data --seconds 30s
+    """
     site = open_site(context)
     request = make_request(site, mount=name, hosts=hosts, test_seconds=seconds)
     confirm(f"Jobs that use {name} will be slow meanwhile. Go on?", yes or dry_run)
@@ -126,7 +135,10 @@ def measure(
 
 @app.command()
 def disks(context: typer.Context, hosts: Hosts = None, as_json: JsonOption = False) -> None:
-    """List the hosts' disks by serial number, and say which are blank."""
+    """List the hosts' disks by serial number, and say which are blank.
+
+    Example: aictl storage disks gpu01
+    """
     found, errors = ask(open_site(context), "disks.yml", hosts or [], "disks")
     if as_json:
         print_json({"hosts": [{"name": name, "disks": own} for name, own in found.items()], "errors": errors})
@@ -157,7 +169,10 @@ def pin(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the blank NVMe disks that fit each host's profile into the site file. `apply` then formats them."""
+    """Write the blank NVMe disks that fit each host's profile into the site file. `apply` then formats them.
+
+    Example: aictl storage pin gpu01 gpu02 --raid 0
+    """
     from aictl.site.edit import Editor
     from aictl.site.load import load_site
     from aictl.site.storage_rules import FEWEST_DISKS

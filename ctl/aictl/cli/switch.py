@@ -36,7 +36,10 @@ def _listed(commands: dict[str, list[str]]) -> list[dict[str, Any]]:
 
 @app.command()
 def render(context: typer.Context, names: _Names = None, as_json: JsonOption = False) -> None:
-    """Print the commands for a switch that is fresh from the factory. It contacts nothing."""
+    """Print the commands for a switch that is fresh from the factory. It contacts nothing.
+
+    Example: aictl switch render sw01
+    """
     commands = {switch.name: switch.rendered() for switch in _switches(open_site(context), names)}
     print_json({"switches": _listed(commands)}) if as_json else _print_commands(commands)
 
@@ -60,7 +63,10 @@ def _plan(site: "Site", names: list[str] | None, as_json: bool) -> bool:
 
 @app.command()
 def plan(context: typer.Context, names: _Names = None, as_json: JsonOption = False) -> None:
-    """Print the commands that `apply` would send."""
+    """Print the commands that `apply` would send.
+
+    Example: aictl switch plan
+    """
     _plan(open_site(context), names, as_json)
 
 
@@ -77,7 +83,10 @@ def apply(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Configure the switches, one at a time. A change that fails, or cuts a server off, is taken back."""
+    """Configure the switches, one at a time. A change that fails, or cuts a server off, is taken back.
+
+    Example: aictl switch apply sw01 --revert-after 5m
+    """
     from aictl.engine import vault
     from aictl.switches.rollout import NO_TIMER
 
@@ -109,7 +118,10 @@ def backup(
     to: Annotated[Path | None, typer.Option(metavar="FOLDER", help="By default, .aictl/switches in the site.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Save each switch's running configuration to a new file."""
+    """Save each switch's running configuration to a new file.
+
+    Example: aictl switch backup --to switch-backups
+    """
     from aictl.switches.rollout import BACKUPS
 
     site, files, errors = open_site(context), {}, []
@@ -126,7 +138,10 @@ def backup(
 
 @app.command()
 def parse(file: Path, as_json: JsonOption = False) -> None:
-    """Read saved output of a switch's `display` command. It needs no site."""
+    """Read saved output of a switch's `display` command. It needs no site.
+
+    Example: aictl switch parse display-lldp.txt
+    """
     import yaml
 
     from aictl.hardware.saved import read_saved

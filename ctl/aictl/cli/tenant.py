@@ -85,7 +85,10 @@ def edit(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Change what is given. A smaller quota ends nothing that runs."""
+    """Change what is given. A smaller quota ends nothing that runs.
+
+    Example: aictl tenant edit vision --cards L40S=8
+    """
     from aictl.teaching import tenants
 
     stated = _stated(context.params)
@@ -98,7 +101,10 @@ def edit(
 def sync(
     context: typer.Context, yes: YesOption = False, dry_run: DryRunOption = False, as_json: JsonOption = False
 ) -> None:
-    """Bring all tenants up to date with the cluster's add-ons, cards, shares and login hosts."""
+    """Bring all tenants up to date with the cluster's add-ons, cards, shares and login hosts.
+
+    Example: aictl tenant sync
+    """
     from aictl.teaching import tenants
 
     with office_of(context, dry_run) as office:
@@ -108,7 +114,10 @@ def sync(
 
 @app.command("list")
 def list_tenants(context: typer.Context, as_json: JsonOption = False) -> None:
-    """List the tenants, with what each uses of its quotas."""
+    """List the tenants, with what each uses of its quotas.
+
+    Example: aictl tenant list
+    """
     from aictl.teaching import tenants
 
     with office_of(context) as office:
@@ -141,7 +150,10 @@ def delete(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Delete a tenant and its users. Their files stay."""
+    """Delete a tenant and its users. Their files stay.
+
+    Example: aictl tenant delete vision --dry-run
+    """
     from aictl.teaching import tenants
 
     confirm(f"Delete {name} with its users{' and all their files' * delete_data}?", yes or dry_run)

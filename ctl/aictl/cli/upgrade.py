@@ -152,7 +152,10 @@ def rollback(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Go back to the Kubernetes version before the last upgrade, by restoring the backup that it made."""
+    """Go back to the Kubernetes version before the last upgrade, by restoring the backup that it made.
+
+    Example: aictl upgrade rollback --dry-run
+    """
     import secrets
     import tempfile
 

@@ -97,7 +97,10 @@ def import_users(
 def list_users(
     context: typer.Context, tenant: Annotated[str | None, typer.Option()] = None, as_json: JsonOption = False
 ) -> None:
-    """List the users."""
+    """List the users.
+
+    Example: aictl user list --tenant vision
+    """
     from aictl.teaching.records import all_users, tenant_named
 
     with office_of(context) as office:
@@ -127,7 +130,10 @@ def remove(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Remove users, with their credentials and their work in the cluster. Their files stay."""
+    """Remove users, with their credentials and their work in the cluster. Their files stay.
+
+    Example: aictl user remove 2026001 2026002
+    """
     from aictl.teaching import users
 
     confirm(f"Remove {', '.join(names)}{', and delete their files' * delete_data}?", yes or dry_run)
@@ -145,7 +151,10 @@ def passwd(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Set a user's password, from a prompt or standard input. It ends the user's browser sessions."""
+    """Set a user's password, from a prompt or standard input. It ends the user's browser sessions.
+
+    Example: aictl user passwd 2026001 --generate
+    """
     from aictl.teaching import users
 
     password: str = users.Made.new()
@@ -169,7 +178,10 @@ def credentials(
     file: Annotated[Path, typer.Argument(help="The kubeconfig to write.")],
     days: Annotated[int, typer.Option(min=1, max=3650, help="How long it holds.")] = 180,
 ) -> None:
-    """Write a user's credentials, for `aictl job` and kubectl."""
+    """Write a user's credentials, for `aictl job` and kubectl.
+
+    Example: aictl user credentials 2026001 2026001.kubeconfig
+    """
     from aictl.files import write_atomically
     from aictl.teaching import users
 
@@ -188,7 +200,10 @@ def revoke(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Make all of a user's kubeconfigs useless. The password and the SSH keys stay."""
+    """Make all of a user's kubeconfigs useless. The password and the SSH keys stay.
+
+    Example: aictl user revoke 2026001
+    """
     from aictl.teaching import users
 
     confirm(f"Revoke the credentials of {name}?", yes or dry_run)

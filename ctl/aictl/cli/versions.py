@@ -19,7 +19,10 @@ def versions(
     offline: Annotated[bool, typer.Option("--offline", help="Only what is pinned; contact no host.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what the site pins, what each host runs, and what is over a year old."""
+    """Show what the site pins, what each host runs, and what is over a year old.
+
+    Example: aictl versions --offline
+    """
     from aictl.cluster.versions import report
     from aictl.engine.runner import ask_hosts
 
@@ -54,7 +57,10 @@ def versions(
 
 @catalog_app.command()
 def refresh(file: Path, dry_run: DryRunOption = False) -> None:
-    """Confirm a catalog's checksums and dates upstream, and add the newest patch of each Kubernetes minor."""
+    """Confirm a catalog's checksums and dates upstream, and add the newest patch of each Kubernetes minor.
+
+    Example: aictl catalog refresh catalog.yml --dry-run
+    """
     from aictl.bundle import refresh as catalogs
     from aictl.bundle.upstream import Upstream
     from aictl.files import write_atomically

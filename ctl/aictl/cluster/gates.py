@@ -29,6 +29,7 @@ _ONLY_FOR = {
     **{version: ["upgrade"] for version in card_edits.VERSIONS},
     "card_changes": ["cards"],
     "power": ["power"],
+    "drill": ["drill"],
     "new_mounts": ["storage"],
     "remove_mounts": ["storage"],
 }
@@ -42,6 +43,7 @@ _NEEDS = {
     "power": ["hosts"],
     "cards": ["card_changes"],
     "burnin": ["hosts"],
+    "drill": ["drill"],
     "measure": ["mount"],
     "backup": ["backup_file"],
     "restore": ["restore_file"],
@@ -203,6 +205,27 @@ def _whole_control_plane(s: Situation) -> Iterator[Problem]:
             yield Problem(name, cause, "Bring it back first, or remove it.")
 
 
+def _drill(s: Situation) -> Iterator[Problem]:
+    drill, targets = s.intent.request.drill, s.intent.targets
+    if len(targets) != (drill != "restore"):
+        yield _bad(f"the drill {drill} takes {'no' if drill == 'restore' else 'one'} host", f"Check {PREFIX}hosts.")
+        return
+    if drill == "restore":
+        yield from _backup_source(s)
+        return
+    (name,), control = targets, s.site.with_role("control")
+    if drill == "failover" and name not in control:
+        yield _bad(f"{name} is no control host", "Name the one that holds the VIP.")
+    elif name in control and len(control) < 3:
+        yield Problem(name, "etcd would lose its quorum without this host", "This drill needs three control hosts.")
+    elif "storage" in s.site.servers[name].roles:
+        yield Problem(name, "it serves shares, which would hang on every host", "This drill needs another host.")
+    elif drill == "node-failure" and not s.site.monitoring.is_on:
+        yield Problem("", "self-healing is part of monitoring, which is off", "Switch it on, and run `aictl apply`.")
+    else:
+        yield from _whole_control_plane(s)
+
+
 def _backup_source(s: Situation) -> Iterator[Problem]:
     if not course.backup_source(s):
         if name := s.intent.request.backup_name:
@@ -249,6 +272,7 @@ _GATES: dict[str, list[Gate]] = {
     "upgrade": [_working, _intact, _whole_control_plane, upgrades.version_rules, _fit],
     "cards": [_working, _targets_are_members],
     "burnin": [_working, _targets_are_members, _targets_have_cards],
+    "drill": [_working, _targets_are_members, _drill],
     "storage": [_working, _fit],
     "measure": [_testable_mount],
     "network": [_targets_have_links],

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -68,18 +69,23 @@ def write_sheet(
 
 def _workbook(tables: Mapping[str, Sequence[Sequence[Cell]]]) -> bytes:
     import openpyxl
-    from openpyxl.styles import Font
+    from openpyxl.styles import Alignment, Font
 
     book: Any = openpyxl.Workbook()
     book.remove(book.active)
     for title, rows in tables.items():
-        sheet = book.create_sheet(title)
+        sheet, widths = book.create_sheet(title), Counter[int]()
         for number, row in enumerate(rows, 1):
             for index, value in enumerate(row, 1):
                 (cell := sheet.cell(number, index, value)).font = Font(bold=number == 1)
                 if isinstance(value, str):
                     cell.data_type, cell.quotePrefix = "s", defused(value) != value
-                sheet.column_dimensions[letter(index - 1)].width = 28 if index == 1 else 16
+                cell.alignment, widths[index] = (
+                    Alignment(vertical="top", wrap_text=True),
+                    max(widths[index], len(str(value))),
+                )
+        for index, width in widths.items():
+            sheet.column_dimensions[letter(index - 1)].width = min(max(16, width + 2), 60)
         sheet.freeze_panes = "A2"
     book.save(stream := io.BytesIO())
     return stream.getvalue()

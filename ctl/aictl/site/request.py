@@ -90,6 +90,7 @@ class Request(_Fields):
     power_off: bool = True
     power: Literal["on", "off", "shutdown", "cycle"] | None = None
     confirm: str | None = None
+    drill: Literal["failover", "node-failure", "restore"] | None = None
 
 
 def read_request(variables: Mapping[str, Any]) -> Request:

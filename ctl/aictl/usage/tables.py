@@ -1,19 +1,17 @@
 """A report as tables in one language, and as files."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
-import yaml
 
 from aictl.errors import BadInput
 from aictl.files import write_atomically
+from aictl.sheets.languages import words_in
 from aictl.sheets.words import visible
 from aictl.sheets.write import Cell, write_tables
 
-LANGUAGES = ("en", "zh")
 _CLASSES = ("sizes", "lengths")
 _BARS = 12
 
@@ -26,10 +24,8 @@ class Table(NamedTuple):
     bars: list[tuple[str, float]]
 
 
-@cache
 def words(language: str) -> dict[str, str]:
-    both = yaml.safe_load(Path(__file__).with_name("words.yml").read_bytes())
-    return {key: texts[LANGUAGES.index(language)] for key, texts in both.items()}
+    return words_in(Path(__file__).with_name("words.yml"), language)
 
 
 def tables(report: Mapping[str, Any], views: Sequence[str], language: str) -> list[Table]:

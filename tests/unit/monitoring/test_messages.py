@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import receivers
-from aictl.doctor.archive import redacted
+from aictl.engine.redaction import redacted
 from ansible_collections.aictl.cluster.plugins.module_utils import chat_robots
 from ansible_collections.aictl.cluster.plugins.module_utils.work import HostError
 

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aictl.errors import BadInput
+from aictl.sheets.languages import LANGUAGES
 from aictl.usage import tables
 from aictl.usage.period import Period, read_period
 from aictl.usage.tally import VIEWS, Tally
@@ -144,7 +145,7 @@ def test_a_newer_ledger_is_left_alone(tmp_path):
         Ledger(tmp_path / "db")
 
 
-@pytest.mark.parametrize("language", tables.LANGUAGES)
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_users_text_stays_text(tmp_path, language):
     names = ['<script>alert("x")</script>', "=HYPERLINK(1)", "+1;@cmd", "张三 {{ 7*7 }}"]
     pods = [pod(str(n), "whole", {GPU: "1"}, start=100 * H, end=101 * H) for n in range(len(names))]

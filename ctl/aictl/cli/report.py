@@ -39,7 +39,10 @@ def usage(
     language: Annotated[Language, typer.Option(help="English or Chinese.")] = Language.en,
     as_json: JsonOption = False,
 ) -> None:
-    """Jobs, hours, utilisation and storage, by cluster, node group, node, tenant and user."""
+    """Jobs, hours, utilisation and storage, by cluster, node group, node, tenant and user.
+
+    Example: aictl report usage --from 2026-09 --to 2026-12 --output term.xlsx
+    """
     from aictl.usage import source, tables
     from aictl.usage.period import read_period
     from aictl.usage.tally import VIEWS, Tally
@@ -64,3 +67,22 @@ def usage(
         for table in tables.tables(report, views, language):
             print()
             print_rows([list(map(tables.figure, row)) for row in table.rows])
+
+
+@app.command()
+def acceptance(
+    context: typer.Context,
+    run: Annotated[
+        Path | None, typer.Argument(help="A folder of the site's `acceptance`. By default the last.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a run's report again, with the evidence that is attached by now. It contacts no host.
+
+    Example: aictl report acceptance
+    """
+    from aictl.acceptance import folder, report
+
+    path = folder.find_run(site := open_site(context), run)
+    files = list(map(str, report.write(site, folder.read_run(path), path.parent)))
+    print_json({"files": files}) if as_json else print(*files, sep="\n")

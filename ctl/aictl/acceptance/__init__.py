@@ -1,0 +1,1 @@
+"""Acceptance: checklists, the checks and drills that judge them, and the report."""

@@ -1,0 +1,50 @@
+"""The record of what stands in the room."""
+
+from contextlib import suppress
+from typing import Any
+
+from aictl.acceptance.seen import Stop
+from aictl.acceptance.witness import Witness
+from aictl.network.drawing import draw
+
+
+def _by_host(witness: Witness, *words: str) -> dict[str, Any]:
+    """What cannot be read is left blank."""
+    with suppress(Stop):
+        return {host["name"]: host for host in witness.once(*words, ok=(0, 1)).get("hosts", [])}
+    return {}
+
+
+def read(witness: Witness) -> dict[str, Any]:
+    site = witness.site
+    witness.begin("")
+    hardware, versions = _by_host(witness, "hardware", "discover"), _by_host(witness, "versions")
+    disks = _by_host(witness, "storage", "disks")
+    tables: dict[str, list[list[Any]]] = {name: [] for name in ("hosts", "software", "parts")}
+    for name, host in (site.servers | site.devices).items():
+        found, runs = hardware.get(name, {}), versions.get(name, {})
+        model = " ".join(filter(None, (found.get("manufacturer"), found.get("product"))))
+        addresses = ", ".join(map(str, site.wiring.addresses(name).values()))
+        tables["hosts"].append([name, host.profile, model, found.get("serial"), addresses, str(host.bmc or "")])
+        if runs.get("versions"):
+            parts = [f"{part} {version}" for part, version in runs["versions"].items() if version]
+            parts += [f"{v} {part} {own}" for v, kit in (runs["drivers"] or {}).items() for part, own in kit.items()]
+            tables["software"].append([name, ", ".join(host.roles), runs["system"], runs["kernel"], ", ".join(parts)])
+        cards = [card for own in found.get("readings", {}).values() if own for card in own["accelerators"]]
+        tables["parts"] += [[name, card["bus_id"], card["model"], card["uuid"]] for card in cards]
+        for disk in disks.get(name, {}).get("disks", []):
+            tables["parts"].append(
+                [name, disk["device"], f"{disk['kind']} {disk['bytes'] / 1e9:.0f} GB", disk["serial"]]
+            )
+    tables["networks"] = [
+        [name, str(own.cidr), str(own.gateway or ""), own.vlan, own.mtu] for name, own in site.wiring.networks.items()
+    ]
+    tables["shares"] = [
+        [name, own.kind, site.storage.source(name), own.path] for name, own in site.storage.mounts.items()
+    ]
+    tables["cables"] = [[str(cable.near), str(cable.far), cable.link] for cable in site.wiring.cables]
+    return {
+        "endpoint": "{}:{}".format(*site.endpoint),
+        "tables": witness.cleaned(tables),
+        "map": draw(site, [], ", as planned") if site.wiring.cables else None,
+    }

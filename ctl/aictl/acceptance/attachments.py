@@ -1,0 +1,69 @@
+"""The evidence that a person gives for a manual clause. It is kept apart from the runs, and goes into each report."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from aictl.acceptance.folder import FORMAT, folder_of, read_record
+from aictl.acceptance.witness import now
+from aictl.errors import BadInput
+from aictl.files import locked, write_atomically
+from aictl.site.model import Site
+from aictl.site.wording import unknown
+
+# Each is embedded in the report.
+_MOST_MB = 20
+
+
+def _index(site: Site) -> Path:
+    return folder_of(site) / "attached" / "index.json"
+
+
+def listing(site: Site) -> list[dict[str, Any]]:
+    return list(read_record(_index(site))["attachments"]) if _index(site).exists() else []
+
+
+def content(site: Site, attachment: dict[str, Any]) -> bytes:
+    path = _index(site).with_name(Path(attachment["sha256"]).name)
+    if not path.is_file() or hashlib.sha256(found := path.read_bytes()).hexdigest() != attachment["sha256"]:
+        advice = f"Attach it again, or run `aictl evidence remove {attachment['clause']}`."
+        raise BadInput(f"the copy of {attachment['name']} is missing or has changed. {advice}")
+    return found
+
+
+def require_whole(site: Site) -> None:
+    for attachment in (own for own in listing(site) if own["sha256"]):
+        content(site, attachment)
+
+
+def _replace(site: Site, clause: str, name: str | None, new: list[dict[str, Any]]) -> int:
+    with locked(site.folder / ".aictl" / "attachments.lock"):
+        known = listing(site)
+        kept = [own for own in known if own["clause"] != clause or name not in (None, own["name"])]
+        document = {"format": FORMAT, "attachments": kept + new}
+        write_atomically(_index(site), json.dumps(document, indent=1, ensure_ascii=False))
+    return len(known) - len(kept)
+
+
+def attach(site: Site, clause: str, file: Path | None, note: str, by: str) -> None:
+    """In place of one of the same name, or for a note alone, of the earlier one."""
+    if not (file or note.strip()):
+        raise BadInput("give a file, a --note, or both.")
+    if file and not (file.is_file() and 0 < file.stat().st_size <= _MOST_MB * 10**6):
+        raise BadInput(f"{file} must be a file of at most {_MOST_MB} MB, and not empty.")
+    entry = {"clause": clause, "name": "", "sha256": None, "note": note, "by": by, "time": now()}
+    if file:
+        digest = hashlib.sha256(given := file.read_bytes()).hexdigest()
+        write_atomically(_index(site).with_name(digest), given)
+        entry |= {"name": file.name.encode(errors="replace").decode(), "sha256": digest}
+    _replace(site, clause, entry["name"], [entry])
+
+
+def remove(site: Site, clause: str, name: str | None) -> None:
+    """The copies stay, since they may be the only ones."""
+    if not (names := [own["name"] for own in listing(site) if own["clause"] == clause]):
+        raise BadInput(f"nothing is attached to {clause}. See `aictl evidence list`.")
+    if name and name not in names:
+        raise BadInput(unknown("file", name, names))
+    _replace(site, clause, name, [])

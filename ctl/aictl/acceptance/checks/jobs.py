@@ -1,0 +1,168 @@
+"""Jobs, and how they are placed."""
+
+import re
+from fractions import Fraction
+from typing import Any
+
+from aictl.acceptance.registry import check
+from aictl.acceptance.scratch import ADMIN, MEMBER, START_S
+from aictl.acceptance.seen import Findings, Seen, Stop, held, judged
+from aictl.acceptance.trial import Trial
+from aictl.site.values import Count, Whole, Word
+from aictl.teaching.quantities import amount
+from ansible_collections.aictl.cluster.plugins.module_utils import npu_smi, nvidia_smi
+from ansible_collections.aictl.cluster.plugins.module_utils.work import HostError
+
+_TOOLS = {"nvidia": ("nvidia-smi -L", nvidia_smi.parse_list), "ascend": ("npu-smi info", npu_smi.parse_info)}
+STAY = f"exec sleep {2 * START_S}"
+# Its first start leaves a checkpoint, and crashes.
+_CRASH = 'cd "$AICTL_CHECKPOINTS"; cat step-$AICTL_RANK && exit; echo resumed from 7 >step-$AICTL_RANK; sync; exit 9'
+_ROOMY = ("--cpu=1", "--memory=4Gi", "--restarts=0")
+
+
+def _cards_in(log: str, vendor: str) -> int:
+    try:
+        return len(_TOOLS[vendor][1](log.partition("cards:\n")[2]).accelerators)
+    except HostError:
+        return 0
+
+
+@check()
+def job(trial: Trial, cards: Whole = 0, nodes: Count = 1, vendor: Word | None = None, pinned: bool = False) -> Findings:
+    """A job runs on so many nodes, and sees so many cards on each. `pinned` names its node and its card's model."""
+    scratch, options, script, maker = trial.scratch, [f"--nodes={nodes}"], "echo node: $AICTL_NODE", "cpu"
+    if cards:
+        host, own = scratch.card_for(nodes, cards, vendor)
+        if (maker := own["vendor"]) not in _TOOLS:
+            raise Stop("untested", f"no tool is known that counts {maker} cards", f"没有可统计 {maker} 加速卡的工具")
+        options += [f"--card={own['model']}", f"--cards={cards}", *[f"--node={host}"] * pinned]
+        # Each stays until all have started, or they could take one node in turn.
+        script += f"; echo cards:; {_TOOLS[maker][0]}" + "; sleep 15" * (nodes > 1)
+    name = scratch.submit("job", *scratch.shell(script, *options, vendor=maker))
+    logs = [scratch.result(name), *(scratch.log(name, rank) for rank in range(1, nodes))]
+    hosts = [next(iter(re.findall(r"(?m)^node: (\S+)", log)), "") for log in logs]
+    count = len(set(hosts) - {""})
+    yield judged(count == nodes, f"nodes: {count} of {nodes}", f"节点数：{count}/{nodes}")
+    for where, log in zip(hosts, logs, strict=True) if cards else ():
+        count = _cards_in(log, maker)
+        yield judged(count == cards, f"cards that it sees: {count} of {cards}", f"可见卡数：{count}/{cards}", where)
+    if cards and pinned:
+        yield held(hosts == [host], "it ran on the node and the model that it named", "在指定节点和卡型号上运行", host)
+
+
+@check()
+def side_by_side(trial: Trial) -> Findings:
+    """Two users' jobs run at once, one on a card and one on CPUs, and their logs can be read meanwhile."""
+    scratch, (_, own) = trial.scratch, trial.scratch.card_for()
+    script = f"echo working; {STAY}"
+    names = [
+        scratch.submit("card", *scratch.shell(script, f"--card={own['model']}", vendor=own["vendor"]), user=ADMIN),
+        scratch.submit("cpu", *scratch.shell(script)),
+    ]
+    for name in names:
+        scratch.running(name)
+    yield held(all(scratch.job(name)["state"] == "running" for name in names), "both run at once", "两个作业同时运行")
+    yield held(all("working" in scratch.log(name) for name in names), "their logs are live", "可实时查看日志")
+
+
+@check()
+def frameworks(trial: Trial, names: list[Word], nodes: Count = 1) -> Findings:
+    """Each framework has an image, passes its self-test there, and starts through its template on so many nodes."""
+    (trial.witness.folder / "smoke.py").write_text('print("it has started")\n')
+    for framework in names:
+        builds = trial.site.platform.frameworks.get(framework) if trial.site.platform.is_used else None
+        if not builds:
+            yield Seen("fail", f"{framework}: the site has no image", f"{framework}：站点没有镜像")
+            continue
+        options = [f"--framework={framework}", f"--nodes={nodes}", *_ROOMY]
+        options += [] if any(build.vendor == "cpu" for build in builds) else [f"--card={builds[0].vendor}"]
+        if framework == "caffe" and nodes > 1:
+            yield Seen("fail", "caffe: it runs on one node only", "caffe：仅支持单节点")
+            continue
+        script = ["--", "--version"] if framework == "caffe" else ["--file=smoke.py", "--", "smoke.py"]
+        try:
+            trial.scratch.result(trial.scratch.submit(framework[:10], *options, *script))
+            yield Seen("pass", f"{framework}: it runs", f"{framework}：运行成功")
+        except Stop as stop:
+            yield stop.seen._replace(en=f"{framework}: {stop.seen.en}", zh=f"{framework}：{stop.seen.zh}")
+
+
+@check()
+def training(trial: Trial, cards: Whole = 0, nodes: Count = 1) -> Findings:
+    """PyTorch trains a small network on so many nodes and cards, and reports its progress."""
+    builds = trial.site.platform.frameworks.get("pytorch", []) if trial.site.platform.is_used else []
+    if not (vendors := [build.vendor for build in builds if (build.vendor != "cpu") == bool(cards)]):
+        raise Stop("untested", "the site has no PyTorch image for this", "站点没有适用的 PyTorch 镜像")
+    options = [f"--nodes={nodes}", *_ROOMY]
+    if cards:
+        options += [f"--card={trial.scratch.card_for(nodes, cards, vendors[0])[1]['model']}", f"--cards={cards}"]
+    log = trial.scratch.result(trial.scratch.submit("train", *options, "--", "/job/example.py", "--steps=200"))
+    steps, ranks = re.findall(r"step \d+, (\d+) ranks, loss (\S+)", log), nodes * (cards or 1)
+    yield held(
+        {count for count, _ in steps} == {str(ranks)}, f"{ranks} ranks train together", f"{ranks} 个进程共同训练"
+    )
+    if steps:
+        first, last = steps[0][1], steps[-1][1]
+        yield judged(float(last) < float(first), f"the loss goes from {first} to {last}", f"损失由 {first} 变为 {last}")
+
+
+@check()
+def resizing(trial: Trial) -> Findings:
+    """A running job grows to two nodes, and shrinks to one."""
+    scratch = trial.scratch
+    name = scratch.submit("elastic", *scratch.shell(STAY, "--min-nodes=1", "--max-nodes=2"))
+    scratch.running(name)
+    for size in (2, 1):
+        trial.witness.run("job", "scale", name, str(size), f"--user={MEMBER}")
+        count = len(scratch.running(name, size)["hosts"])
+        yield judged(count == size, f"scaled to {size}, it runs on {count}", f"调整为 {size} 个节点后，实际 {count} 个")
+
+
+@check()
+def resuming(trial: Trial, nodes: Count = 1) -> Findings:
+    """A job that crashes starts again, and finds its checkpoint on the share."""
+    scratch = trial.scratch
+    scratch.require_share()
+    log = scratch.result(scratch.submit("crash", *scratch.shell(_CRASH, f"--nodes={nodes}", "--restarts=3")))
+    yield held("resumed from 7" in log, "after a crash it goes on from its checkpoint", "故障后从检查点继续")
+
+
+@check()
+def restart_limit(trial: Trial) -> Findings:
+    """A job that keeps failing stops at its limit, and its node and error are named."""
+    job = trial.scratch.wait(
+        trial.scratch.submit("broken", *trial.scratch.shell("echo no such layer; exit 7", "--restarts=1"))
+    )
+    yield held(job["state"] == "failed" and job["failures"] <= 2, "it stops after one restart", "重启一次后停止")
+    yield held(
+        re.search(r"exit 7 on \S+: no such layer", job["reason"]), "its node and error are named", "给出出错节点和原因"
+    )
+
+
+def _free_cores(trial: Trial, host: str) -> Fraction:
+    def read(*words: str) -> Any:
+        return trial.witness.run("kubectl", "--", "get", *words, cite=False).output.split()
+
+    (offered,) = read("node", host, "--output=jsonpath={.status.allocatable.cpu}")
+    live = f"--field-selector=spec.nodeName={host},status.phase!=Succeeded,status.phase!=Failed"
+    taken = read("pods", "--all-namespaces", live, "--output=jsonpath={..spec.containers[*].resources.requests.cpu}")
+    return amount(offered) - sum(map(amount, taken))
+
+
+@check()
+def priorities(trial: Trial) -> Findings:
+    """On a node with no other job, an urgent job displaces a low one that holds its cores, which then resumes."""
+    scratch = trial.scratch
+    scratch.require_share()
+    busy = {host for job in trial.witness.json("job", "list", cite=False)["jobs"] for host in job["hosts"]}
+    if not (idle := [host for host in scratch.cards or trial.site.with_role("compute") if host not in busy]):
+        raise Stop("untested", "every node runs someone's job", "所有节点上都有作业在运行")
+    host = idle[-1]
+    place = [f"--node={host}", f"--cpu={max(1, int(_free_cores(trial, host) * 600))}m"]
+    script = f'cd "$AICTL_CHECKPOINTS"; cat began && exit; echo resumed >began; {STAY}'
+    scratch.running(low := scratch.submit("low", *scratch.shell(script, *place, "--restarts=1")))
+    urgent = scratch.submit("urgent", *scratch.shell("true", *place, "--priority=urgent"), user=ADMIN)
+    ran = trial.witness.wait(lambda: scratch.job(urgent), lambda job: job["state"] == "succeeded", 180)
+    yield held(ran["state"] == "succeeded", "the urgent job displaces the low one", "紧急作业抢占低优先级作业", host)
+    if ran["state"] == "succeeded":
+        yield held("resumed" in scratch.result(low, 180), "the low one then resumes", "低优先级作业随后恢复", host)

@@ -1,0 +1,179 @@
+"""Tenants and users, and what keeps them apart."""
+
+import base64
+import io
+import json
+import re
+import tarfile
+from pathlib import Path
+
+from aictl.acceptance.checks.jobs import STAY
+from aictl.acceptance.registry import check
+from aictl.acceptance.scratch import ADMIN, IMAGE, MEMBER, OTHER, STRANGER, TENANT
+from aictl.acceptance.seen import Findings, Stop, held
+from aictl.acceptance.trial import Trial
+from aictl.teaching.names import USERS
+
+_GUEST = "acceptance-guest"
+# Well formed, and no private key belongs to it.
+_KEY = "ssh-ed25519 " + base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + b"\x02" * 32).decode()
+_SERVE = "hostname -i; if command -v python3; then exec python3 -m http.server 8080; else exec httpd -f -p 8080; fi"
+_KNOCK = (
+    "for try in 1 2 3; do if command -v python3; then "
+    "python3 -c 'import socket; socket.create_connection((\"{0}\", 8080), 5)'; else nc -z -w 5 {0} 8080; fi "
+    "&& echo it is open; sleep 1; done; true"
+)
+
+
+def _listed(trial: Trial, what: str, name: str) -> dict[str, object]:
+    everything = trial.witness.json(what, "list", cite=False)[f"{what}s"]
+    found: dict[str, object] = next((own for own in everything if own["name"] == name), {})
+    trial.witness.cite(found)
+    return found
+
+
+@check()
+def tenants(trial: Trial) -> Findings:
+    """A tenant is made with its admin and quota, is edited and is deleted, and another is left as it was."""
+    scratch, witness = trial.scratch, trial.witness
+    scratch.open()
+    before = _listed(trial, "tenant", TENANT)
+    scratch.open_other()
+    yield held(
+        _listed(trial, "tenant", OTHER).get("admins") == [STRANGER],
+        "a tenant is made, with its admin",
+        "创建租户及其管理员",
+    )
+    yield held(not witness.attempt("job", "list", f"--user={STRANGER}").status, "the admin gets in", "管理员可登录")
+    witness.run("tenant", "edit", OTHER, "--cpu=3")
+    yield held("'cpu': '3'" in str(_listed(trial, "tenant", OTHER).get("quota")), "its quota is edited", "可修改配额")
+    scratch.close_other()
+    yield held(not _listed(trial, "tenant", OTHER), "it is deleted", "可删除")
+    after = _listed(trial, "tenant", TENANT)
+    yield held(before | {"used": 0} == after | {"used": 0}, "another tenant is unchanged", "其他租户不受影响")
+
+
+@check()
+def users(trial: Trial) -> Findings:
+    """A user is added as a viewer who cannot submit, becomes a member who can, gets an SSH key, and is removed."""
+    scratch, witness, add = trial.scratch, trial.witness, ["user", "add", _GUEST, f"--tenant={TENANT}"]
+    scratch.open()
+    submit = ["job", "submit", "trial", f"--user={_GUEST}", "--dry-run", *scratch.shell("true")]
+    witness.json(*add, "--role=viewer")
+    yield held(witness.refuses("forbidden", *submit), "a viewer cannot submit", "只读用户不能提交作业")
+    (witness.folder / "guest.pub").write_text(f"{_KEY}\n")
+    witness.run(*add, "--role=member", "--ssh-key=guest.pub")
+    yield held(not witness.refuses("forbidden", *submit), "as a member, the user can", "改为成员后可以提交")
+    yield held(_listed(trial, "user", _GUEST).get("keys"), "an SSH key is recorded", "可登记 SSH 公钥")
+    witness.run("user", "remove", _GUEST, "--delete-data", "--yes")
+    yield held(not _listed(trial, "user", _GUEST), "the user is removed", "可删除用户")
+
+
+@check()
+def compute_isolation(trial: Trial) -> Findings:
+    """A user can neither see another tenant's pods, nor run a privileged one."""
+    witness, as_member = trial.witness, ["kubectl", "--", f"--as=system:serviceaccount:{USERS}:{MEMBER}"]
+    trial.scratch.open()
+    trial.scratch.open_other()
+    witness.run(*as_member, "get", "pods", f"--namespace={TENANT}")
+    closed = witness.refuses("forbidden", *as_member, "get", "pods", f"--namespace={OTHER}")
+    yield held(closed, "another tenant's pods are closed to a user", "用户无法查看其他租户的容器")
+    pod = ["run", "trial", "--image=none", "--privileged", "--dry-run=server", f"--namespace={TENANT}"]
+    yield held(witness.refuses("privileged", *as_member, *pod), "a privileged pod is refused", "特权容器被拒绝")
+
+
+@check()
+def file_isolation(trial: Trial) -> Findings:
+    """A user's files are closed to a classmate, who shares /shared, and both are closed to another tenant."""
+    scratch, look = trial.scratch, "cat /shared/note /home/*/diary; stat -c 'mode %a' ~; true"
+    scratch.require_share()
+    scratch.result(scratch.submit("write", *scratch.shell("echo is private >diary; echo is shared >/shared/note")))
+    names = [
+        scratch.submit(label, *scratch.shell(look), user=user) for label, user in (("mate", ADMIN), ("other", STRANGER))
+    ]
+    mate, stranger = map(scratch.result, names)
+    yield held("is shared" in mate, "a classmate reads the shared folder", "同租户用户可读取共享目录")
+    yield held(
+        "is private" not in mate and "mode 700" in mate, "a home is closed to a classmate", "个人目录对同租户用户不可见"
+    )
+    yield held(
+        not re.search("is (private|shared)", stranger), "both are closed to another tenant", "两者对其他租户均不可见"
+    )
+
+
+@check()
+def network_isolation(trial: Trial) -> Findings:
+    """A job's port is open to its own tenant, and closed to another."""
+    scratch = trial.scratch
+    scratch.running(server := scratch.submit("server", *scratch.shell(_SERVE)))
+    knock = _KNOCK.format(next(iter(re.findall(r"(?m)^\d+\.\d+\.\d+\.\d+", scratch.log(server))), ""))
+    names = [
+        scratch.submit(label, *scratch.shell(knock), user=user)
+        for label, user in (("mate", ADMIN), ("other", STRANGER))
+    ]
+    own, other = map(scratch.result, names)
+    if "it is open" not in own:
+        raise Stop("untested", "not even its own tenant reaches the port", "本租户也无法访问该端口")
+    yield held("it is open" not in other, "a job's port is closed to another tenant", "其他租户无法访问作业端口")
+
+
+@check()
+def quotas(trial: Trial) -> Findings:
+    """A job over its tenant's quota of cores, memory or cards is refused, and a full quota brings a warning."""
+    scratch, witness = trial.scratch, trial.witness
+    scratch.open_other()
+    witness.run("tenant", "edit", OTHER, "--cpu=0.1")
+    excesses = {"CPU": "--cpu=0.2", "RAM": "--memory=300Mi"}
+    excesses |= {"GPU": f"--card={scratch.card_for()[1]['model']}"} if scratch.cards else {}
+    for what, option in excesses.items():
+        refused = witness.refuses(
+            "quota", "job", "submit", "trial", f"--user={STRANGER}", "--dry-run", *scratch.shell("true", option)
+        )
+        yield held(refused, f"{what} over the quota is refused", f"{what} 超出配额被拒绝")
+    scratch.running(scratch.submit("full", *scratch.shell(STAY), user=STRANGER))
+    warnings = [own["message"] for own in witness.json("tenant", "list", cite=False)["warnings"]]
+    witness.cite(warnings := [text for text in warnings if text.startswith(f"{OTHER} ")])
+    yield held(warnings, "a full quota brings a warning", "配额用满时给出警告")
+
+
+def _write_image(file: Path, version: int) -> None:
+    """As `docker save` would, with no layer."""
+    config = {
+        "architecture": "amd64",
+        "os": "linux",
+        "comment": str(version),
+        "rootfs": {"type": "layers", "diff_ids": []},
+    }
+    with tarfile.open(file, "w") as archive:
+        for name, document in (("config.json", config), ("manifest.json", [{"Config": "config.json", "Layers": []}])):
+            entry, content = tarfile.TarInfo(name), json.dumps(document).encode()
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+
+
+@check()
+def own_images(trial: Trial) -> Findings:
+    """Two versions of an image are uploaded, a tag is switched between them and rolled back, and they are deleted."""
+    witness, digests = trial.witness, {}
+    trial.require_addon("registry")
+
+    def tags() -> dict[str, str]:
+        own = [
+            i for i in witness.json("image", "list", cite=False)["images"] if i["image"].startswith(f"library/{IMAGE}:")
+        ]
+        witness.cite(own)
+        return {image["image"].rpartition(":")[2]: image["digest"] for image in own}
+
+    for version in (1, 2):
+        _write_image(witness.folder / "image.tar", version)
+        digests[str(version)] = witness.json("image", "import", "image.tar", f"{IMAGE}:{version}", "--yes")["digest"]
+    yield held(tags() == digests, "two versions are uploaded", "可上传两个版本")
+    for tag, en, zh in (
+        ("2", "a tag is switched to the newer", "标签可切换到新版本"),
+        ("1", "it is rolled back", "可回滚"),
+    ):
+        witness.run("image", "tag", f"{IMAGE}:{tag}", "stable")
+        yield held(tags().get("stable") == digests[tag], en, zh)
+    for tag in (*digests, "stable"):
+        witness.run("image", "remove", f"{IMAGE}:{tag}", "--yes")
+    yield held(not tags(), "they are deleted", "可删除")

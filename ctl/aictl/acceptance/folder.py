@@ -1,0 +1,59 @@
+"""The site's folder of acceptance runs, drills and attached evidence."""
+
+import fcntl
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from aictl.errors import BadInput, Refused
+from aictl.site.model import Site
+
+FORMAT = 1
+RECORD = "report.json"
+
+
+def folder_of(site: Site) -> Path:
+    return site.folder / "acceptance"
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    try:
+        record = dict(json.loads(path.read_bytes()))
+        is_newer = record["format"] > FORMAT
+    except (ValueError, TypeError, KeyError):
+        raise BadInput(f"{path} is not a record of `aictl accept`, or is damaged. Use another, or delete it.") from None
+    if is_newer:
+        raise BadInput(f"a newer aictl wrote {path}. Use that one.")
+    return record
+
+
+def find_run(site: Site, named: Path | None) -> Path:
+    """By its record, its folder or that folder's name; else the latest."""
+    if not named:
+        if not (runs := sorted(folder_of(site).glob(f"[0-9]*/{RECORD}"))):
+            raise BadInput("there is no earlier run. Make one with `aictl accept`.")
+        return runs[-1]
+    for path in (named, named / RECORD, folder_of(site) / named / RECORD):
+        if path.is_file():
+            return path
+    raise BadInput(f"there is no run {named}. Name a folder of {folder_of(site)}, or its {RECORD}.")
+
+
+def read_run(path: Path) -> dict[str, Any]:
+    if not {"clauses", "as_built"} <= (record := read_record(path)).keys():
+        raise BadInput(f"{path} is not the record of a run. Name a {RECORD}.")
+    return record
+
+
+@contextmanager
+def alone(site: Site) -> Iterator[None]:
+    """A second run would clear the first one's scratch tenant away."""
+    (path := site.folder / ".aictl" / "acceptance.lock").parent.mkdir(exist_ok=True)
+    with path.open("a") as stream:
+        try:
+            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refused("another `accept` or `drill` is running on this site. Wait for it.") from None
+        yield

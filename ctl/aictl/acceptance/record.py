@@ -1,0 +1,37 @@
+"""Puts a run together, and keeps it."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import aictl
+from aictl.acceptance import as_built, drills
+from aictl.acceptance.folder import FORMAT, folder_of
+from aictl.acceptance.judging import worse
+from aictl.acceptance.trial import Trial
+from aictl.acceptance.witness import now
+from aictl.engine.history import new_run
+from aictl.files import write_atomically
+
+
+def begin(is_simulated: bool, is_partial: bool) -> dict[str, Any]:
+    run = new_run("accept")
+    head = {"format": FORMAT, "aictl": aictl.__version__, "id": run["id"].rpartition("-")[0], "user": run["user"]}
+    return head | {"started": now(), "simulated": is_simulated, "partial": is_partial}
+
+
+def finish(
+    run: dict[str, Any], trial: Trial, clauses: Sequence[dict[str, Any]], earlier: dict[str, Any] | None
+) -> tuple[dict[str, Any], Path]:
+    """Returns the whole record, and its folder, which has the transcript by then."""
+    site, folder = trial.site, folder_of(trial.site) / run["id"]
+    run |= {"site": site.settings.name, "description": site.settings.description, "clauses": list(clauses)}
+    run |= {
+        "drills": {name: drills.last(site, name) for name in drills.DRILLS},
+        "as_built": as_built.read(trial.witness),
+    }
+    run |= {"compared": earlier and earlier["id"], "worse": worse(earlier, clauses) if earlier else [], "ended": now()}
+    lines = (json.dumps(entry, ensure_ascii=False) + "\n" for entry in trial.witness.transcript)
+    write_atomically(folder / "transcript.jsonl", "".join(lines))
+    return run, folder

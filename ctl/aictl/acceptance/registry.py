@@ -1,0 +1,37 @@
+"""The checks by name. A check's arguments are the figures that a clause may give it."""
+
+import inspect
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from pydantic import create_model
+
+from aictl.acceptance.seen import Findings
+from aictl.site.section import Section
+
+Function = TypeVar("Function", bound=Callable[..., Findings])
+
+
+class Check:
+    def __init__(self, function: Callable[..., Findings], on_hardware: bool, by_web: bool) -> None:
+        self.function, self.on_hardware, self.by_web = function, on_hardware, by_web
+
+    @cached_property
+    def figures(self) -> type[Section]:
+        _, *own = inspect.signature(self.function).parameters.values()
+        fields: dict[str, Any] = {p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in own}
+        return create_model("Figures", __base__=Section, **fields)
+
+
+CHECKS: dict[str, Check] = {}
+
+
+def check(on_hardware: bool = False, by_web: bool = False) -> Callable[[Function], Function]:
+    """`by_web` is for one that uses the web pages themselves."""
+
+    def register(function: Function) -> Function:
+        CHECKS[function.__name__.replace("_", "-")] = Check(function, on_hardware, by_web)
+        return function
+
+    return register

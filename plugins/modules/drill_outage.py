@@ -1,0 +1,23 @@
+DOCUMENTATION = """
+module: drill_outage
+short_description: Make this host look dead for a while
+description: It begins some seconds after the task, and ends by itself.
+options:
+  seconds:
+    description: How long it lasts.
+    type: int
+    required: true
+  vip:
+    description: Refuse unless the host holds this address.
+    type: str
+"""
+
+from ansible_collections.aictl.cluster.plugins.module_utils.drills import cut_off
+from ansible_collections.aictl.cluster.plugins.module_utils.module import run_module
+
+if __name__ == "__main__":
+    run_module(
+        cut_off,
+        seconds={"type": "int", "required": True},
+        vip={"type": "str"},
+    )
