@@ -83,11 +83,11 @@ def test_the_host_and_the_cause_come_first(site, host, harm, repair, symptom):
     assert (first["host"], symptom in first["symptom"]) == (host, True), first
     assert first["evidence"]
     assert first["next"]
+    await_health(site)
 
 
 @pytest.mark.full
 def test_a_dead_nas_is_named_and_not_its_mounts(site):
-    await_health(site)
     site.run("lab", "power", "off", "nas01")
     site.ssh("gpu01", "umount '/class data'")
     found = findings(site)
