@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 # Recipes go through the shell, so that they see the PATH above.
 SHELL := bash
 
-.PHONY: install demo demo-down lint test-fast test checks test-lab test-full bench wheel lock
+.PHONY: install demo demo-down lint test-fast test checks test-lab test-full bench docs wheel lock
 
 install: $(READY)
 
@@ -55,6 +55,10 @@ bench: $(READY)
 	python bench/verify.py
 	python bench/roster.py
 	python bench/monitoring.py
+	python bench/scale.py
+
+docs: $(READY)
+	python docs/reference/generate.py
 
 wheel: $(READY)
 	hatchling build --target wheel

@@ -26,7 +26,7 @@ def tree_memory(pid: int) -> int:
     return own + sum(tree_memory(int(child)) for child in children)
 
 
-def measure(command: Command, peaks: list[int] | None = None) -> float:
+def measure(command: Command, peaks: list[int] | None = None, statuses: Sequence[int] = (0,)) -> float:
     with tempfile.TemporaryFile("w+") as output:
         started, ended = time.monotonic(), threading.Event()
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=HERE)
@@ -38,7 +38,7 @@ def measure(command: Command, peaks: list[int] | None = None) -> float:
         threading.Thread(target=sample).start()
         process.wait()
         ended.set()
-        if process.returncode:
+        if process.returncode not in statuses:
             output.seek(0)
             sys.exit(f"{shlex.join(map(str, command))} failed:\n{output.read()[-3000:]}")
         return time.monotonic() - started

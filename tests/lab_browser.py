@@ -7,7 +7,7 @@ import subprocess
 from contextlib import contextmanager
 
 
-def _chromium():
+def chromium():
     if not shutil.which("chromium"):
         subprocess.run(["apt-get", "update"], capture_output=True)
         install = ["apt-get", "install", "-y", "--no-install-recommends", "chromium"]
@@ -20,7 +20,7 @@ def browser_page(site, url):
     from playwright.sync_api import sync_playwright
 
     launcher = site.folder.with_name("chromium")
-    launcher.write_text(f'#!/bin/sh\nexec {shlex.join(site.in_network(_chromium()))} "$@"\n')
+    launcher.write_text(f'#!/bin/sh\nexec {shlex.join(site.in_network(chromium()))} "$@"\n')
     launcher.chmod(0o755)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=launcher, args=["--no-proxy-server"])

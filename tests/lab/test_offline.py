@@ -16,8 +16,8 @@ from aictl.engine import vault
 from aictl.lab.lifecycle import find
 from aictl.paths import cache_dir
 from aictl.site.load import load_site
+from guides import Guide
 from lab_site import ROOT, LabSite, causes, needs_lab
-from vendor_guide import Guide
 
 pytestmark = [needs_lab, pytest.mark.full, pytest.mark.in_order]
 SECRETS = {"shared": "Room-4 $ecret", "own": "Own'pass-77", "board": "Board#2026", "vault": "vault words 1"}
@@ -183,5 +183,5 @@ def test_the_delta_upgrades_it(guide):
     guide.run("bundle load")
     guide.run("upgrade apply", "--yes")
     assert {(h["state"], h["kubelet_version"]) for h in site.json("status")["hosts"]} == {("ready", "v1.34.3")}
-    # test_vm_install.py runs that one.
-    assert guide.unused == ["aictl os install gpu01 --interface eth1"]
+    # test_vm_install.py runs the first, and the campus's tests the others.
+    assert [line.split()[1] for line in guide.unused] == ["os", "accept", "evidence", "report"]

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from aictl.lab.lifecycle import find
+from guides import Guide
 from lab_site import LabSite, causes, needs_lab, until
-from vendor_guide import Guide
 
 pytestmark = [needs_lab, pytest.mark.full, pytest.mark.in_order]
 SITE = """\

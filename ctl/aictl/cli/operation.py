@@ -22,6 +22,8 @@ RevertOption = Annotated[
     str, typer.Option(metavar="TIME", help="When a change that is not confirmed takes itself back.")
 ]
 WAIT, HEALTH = "30m", "5m"
+# A change that more hosts have alike is printed once.
+_SAID_APART = 8
 
 
 def make_request(site: "Site", **fields: Any) -> "Request":
@@ -71,7 +73,12 @@ def operate(
 
 
 def _print_changes(outcome: "Outcome", check: bool) -> None:
-    for host, what in sorted(outcome.changes, key=lambda change: change.host):
+    changes, hosts = sorted(outcome.changes, key=lambda change: change.host), dict[str, list[str]]()
+    for host, what in changes:
+        hosts.setdefault(what, []).append(host)
+    for what in (what for what, own in hosts.items() if len(own) > _SAID_APART):
+        print(f"{', '.join(hosts[what])}:\n  {what}")
+    for host, what in (change for change in changes if len(hosts[change.what]) <= _SAID_APART):
         print(f"{host}: {what}")
     if count := len(outcome.changes):
         print(f"{count} change{'s' * (count > 1)} {'to make' if check else 'made'}.")

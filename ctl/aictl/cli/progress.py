@@ -1,5 +1,6 @@
 """Progress of a run, on stderr: a live table on a terminal, plain lines anywhere else."""
 
+import os
 import sys
 import time
 from collections import Counter
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
 _STOPPED = ("failed", "unreachable")
+_NAMED_HOSTS = 8
 _SPINNER = "|/-\\"
 
 
@@ -25,14 +27,23 @@ class PlainLines:
     def __init__(self) -> None:
         self.started = time.monotonic()
         self.last = ("", "")
+        self.changed = 0
+
+    def end_step(self) -> None:
+        if self.changed > _NAMED_HOSTS:
+            say(f"[{_clock(time.monotonic() - self.started)}]   and {self.changed - _NAMED_HOSTS} more hosts: changed")
+        self.changed = 0
 
     def __call__(self, step: Step) -> None:
         elapsed = _clock(time.monotonic() - self.started)
         if step.state == "running" and (step.phase, step.name) != self.last:
+            self.end_step()
             self.last = step.phase, step.name
             say(f"[{elapsed}] {step.phase}: {step.name}")
         for host in dict.fromkeys(change.host for change in step.changes):
-            say(f"[{elapsed}]   {host}: changed")
+            self.changed += 1
+            if self.changed <= _NAMED_HOSTS:
+                say(f"[{elapsed}]   {host}: changed")
         for line in step.news:
             say(f"[{elapsed}]   {line}")
         if step.state in _STOPPED:
@@ -62,7 +73,9 @@ class LiveTable:
         steps = list(self.steps.values())
         if len(steps) > self.rows:  # Show the hosts that need a look.
             steps.sort(key=lambda step: (step.state not in _STOPPED, step.state != "running"))
-        hidden = f", {len(steps) - self.rows} more hosts" if len(steps) > self.rows else ""
+        busy, stopped = (sum(step.state in states for step in steps) for states in (("running",), _STOPPED))
+        whole = f", {len(steps) - self.rows} more hosts. Of all, {busy} are at work, {stopped} have stopped"
+        hidden = f"{whole}, and {len(self.changed)} have changed." * (len(steps) > self.rows)
         table = Table(box=None, caption=_clock(time.monotonic() - self.started) + hidden, caption_justify="left")
         for title in ("", "Host", "Changes", "Phase", "Step"):
             table.add_column(title, no_wrap=True)
@@ -77,16 +90,14 @@ class LiveTable:
 
 @contextmanager
 def showing_progress() -> Iterator[Observer]:
-    if not sys.stderr.isatty():
-        yield PlainLines()
+    if not sys.stderr.isatty() or os.environ.get("TERM", "").lower() in ("dumb", "unknown"):
+        yield (lines := PlainLines())
+        lines.end_step()
         return
     from rich.console import Console
     from rich.live import Live
 
     console = Console(stderr=True)
-    if console.is_dumb_terminal:
-        yield PlainLines()
-        return
     table = LiveTable(console)
     with Live(table, console=console, transient=True, redirect_stdout=False, redirect_stderr=False):
         yield table

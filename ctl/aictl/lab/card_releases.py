@@ -102,14 +102,16 @@ def _userland(store: Store, layout: Path) -> Layer:
 
 
 def _image(folder: Path, base: Path, busybox: Path) -> None:
-    """One for all, so only dcgm-exporter has its entry point. Each program needs what a vendor's runtime brings."""
+    """One for all: every program in it is the launcher, which needs what a vendor's runtime brings."""
     work, packages = Store(folder / "work"), fetch_packages(base, "amd64", _H2)
     for name in _H2:
         run("dpkg-deb", "--extract", packages[name].file, work.root / "h2")
     programs = ("nvidia-device-plugin", "device-plugin", "all_reduce_perf", "mpirun", "dcgm-exporter", "npu-exporter")
     files: dict[str, Path | str] = {f"usr/bin/{name}": (SIMULATED / "launch.sh").read_text() for name in programs}
     files |= {"usr/lib/python3": work.root / "h2/usr/lib/python3", "usr/bin/bash": '#!/bin/sh\nexec sh "$@"\n'}
-    write_layout(work, folder / "image", [_userland(work, busybox), add_layer(work, files)], ["/usr/bin/dcgm-exporter"])
+    # The exporter is given only options, and the burn-in a whole command.
+    files["usr/bin/entry"] = '#!/bin/sh\ncase "$1" in -* | "") set -- dcgm-exporter "$@" ;; esac\nexec "$@"\n'
+    write_layout(work, folder / "image", [_userland(work, busybox), add_layer(work, files)], ["/usr/bin/entry"])
     shutil.rmtree(work.root)
 
 

@@ -20,7 +20,7 @@ _KEY = "ssh-ed25519 " + base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + b"
 _SERVE = "hostname -i; if command -v python3; then exec python3 -m http.server 8080; else exec httpd -f -p 8080; fi"
 _KNOCK = (
     "for try in 1 2 3; do if command -v python3; then "
-    "python3 -c 'import socket; socket.create_connection((\"{0}\", 8080), 5)'; else nc -z -w 5 {0} 8080; fi "
+    "python3 -c 'import socket; socket.create_connection((\"{0}\", 8080), 5)'; else nc -w 5 {0} 8080 </dev/null; fi "
     "&& echo it is open; sleep 1; done; true"
 )
 

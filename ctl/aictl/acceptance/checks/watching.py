@@ -37,6 +37,8 @@ def _query(trial: Trial, expression: str) -> list[dict[str, Any]]:
 @check(on_hardware=True)
 def cards_watched(trial: Trial, vendors: list[Word]) -> Findings:
     """Each card of these vendors is offered by Kubernetes, and has its load, memory and heat in Prometheus."""
+    if not any(own.ordered.vendor in vendors for own in trial.site.cards.values()):
+        raise Stop("untested", "the site has no such card", "站点没有这些厂商的加速卡")
     trial.require_monitoring()
     cards = trial.witness.json("top", cite=False)["cards"]
     trial.witness.cite(cards)

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/vendor-guide.md as they are written there."""
+"""Runs the commands of a page of the manual as they are written there."""
 
 import json
 import re
@@ -7,14 +7,12 @@ import subprocess
 
 from lab_site import ROOT
 
-COMMANDS = re.findall(r"(?m)^\$ (.*)$", (ROOT / "docs/vendor-guide.md").read_text())
-
 
 class Guide:
-    def __init__(self, site, **replacements):
+    def __init__(self, site, page="vendor-guide", **replacements):
         """`replacements` stand for the guide's own names."""
-        work = site.folder.parent
-        self.site, self.unused, self.python = site, list(COMMANDS), ["python3"]
+        work, self.text = site.folder.parent, (ROOT / f"docs/{page}.md").read_text()
+        self.site, self.unused, self.python = site, re.findall(r"(?m)^\$ (.*)$", self.text), ["python3"]
         self.replacements = {"/media/usb": work / "usb", "~/aictl": work / "laptop"} | replacements
         (work / "usb").mkdir(exist_ok=True)
 
@@ -23,10 +21,10 @@ class Guide:
         self.unused.remove(line := next(line for line in self.unused if line.removeprefix("aictl ").startswith(start)))
         for old, new in self.replacements.items():
             line = line.replace(old, str(new))
-        program, *arguments = shlex.split(line)
+        program, *arguments = shlex.split(line, comments=True)
         command = [*(self.python if program == "python3" else [self.site.program]), *arguments, *more]
         done = subprocess.run(
             command, cwd=self.site.folder, input=stdin, capture_output=True, text=True, timeout=self.site.seconds
         )
-        assert done.returncode == expect, f"{line}:\n{done.stdout}\n{done.stderr}"
+        assert expect in (None, done.returncode), f"{line}:\n{done.stdout}\n{done.stderr}"
         return json.loads(done.stdout) if "--json" in more else done.stdout + done.stderr

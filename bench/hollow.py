@@ -1,0 +1,117 @@
+"""Lab hosts with real systemd, sshd and files, but with no work to do, so that 128 fit on one machine.
+
+Each is a copy of a worker that aictl has installed. `sleep` stands in for its daemons, and a thread for its kubelet.
+"""
+
+import copy
+import re
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from aictl.errors import AictlError
+from aictl.files import write_atomically
+from aictl.lab.container import Container
+from aictl.lab.state import Lab
+from aictl.site.model import Site
+from aictl.teaching.api import Api, manifest, path_of
+from aictl.teaching.office import open_office
+
+IDLE = ["containerd", "kubelet", "aictl-agent", "aictl-node-exporter", "aictl-volumes"]
+_SLEEP = (
+    "[Unit]\nConditionPathExists=\n[Service]\nType=simple\nExecCondition=\nExecStart=\nExecStart=/bin/sleep infinity\n"
+)
+_SETTINGS = [
+    "etc/aictl",
+    "etc/cni",
+    "etc/containerd",
+    "etc/hostname",
+    "etc/hosts",
+    "etc/kubernetes",
+    "usr/local/lib/systemd",
+]
+_SETTINGS += ["usr/local/sbin/aictl-fence"]
+
+
+def copy_disk(lab: Lab, name: str) -> Path:
+    """All hollow hosts lie over this one tree, and so share its pages."""
+    if not (tree := lab.folder / "hollow").exists():
+        pid = Container(lab, name)._state()["pid"]
+        subprocess.run(["cp", "-ax", f"/proc/{pid}/root/.", tree], check=True)
+        for unit in IDLE:
+            write_atomically(tree / f"etc/systemd/system/{unit}.service.d/hollow.conf", _SLEEP)
+    return tree
+
+
+def _names(site: Site, name: str) -> list[str]:
+    address = site.servers[name].address
+    return [name, str(address), str(site.pod_subnet(address).network_address).removesuffix("0")]
+
+
+def boot(lab: Lab, site: Site, model: str, names: list[str]) -> None:
+    tree, key = copy_disk(lab, model), (site.folder / "lab/id_ed25519.pub").read_text()
+    lab.addresses |= {name: str(site.servers[name].address) for name in names}
+    lab.save()
+    files = [file for part in _SETTINGS for file in (tree / part, *(tree / part).rglob("*")) if file.is_file()]
+
+    def boot_one(name: str) -> None:
+        (host := Container(replace(lab, base=str(tree)), name)).install(key)
+        (host.disk / "var/lib/dpkg/diversions").unlink(missing_ok=True)
+        own = dict(zip(_names(site, model), _names(site, name), strict=True))
+        for file in files:
+            text = file.read_text(errors="replace")
+            if (changed := re.sub("|".join(map(re.escape, own)), lambda found: own[found[0]], text)) != text:
+                write_atomically(host.disk / file.relative_to(tree), changed, file.stat().st_mode & 0o777)
+        host.power_on()
+        host.wait_for_sshd()
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(boot_one, names))
+
+
+def _register(api: Api, model: str, name: str) -> None:
+    node = copy.deepcopy(api.ask("GET", f"/api/v1/nodes/{model}"))
+    labels = node["metadata"]["labels"] | {"kubernetes.io/hostname": name}
+    node["metadata"] = {"name": name, "labels": labels, "annotations": node["metadata"]["annotations"]}
+    node["spec"] = {"taints": node["spec"]["taints"]}
+    api.create(node)
+
+
+def _beat(api: Api, names: Mapping[str, object]) -> None:
+    now = time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime())
+    for name in list(names):
+        spec = {"holderIdentity": name, "leaseDurationSeconds": 40, "renewTime": now}
+        api.apply(manifest("coordination.k8s.io/v1/Lease", name, "kube-node-lease", spec=spec))
+    running = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
+    for pod in api.ask("GET", "/api/v1/pods", fieldSelector="status.phase=Pending")["items"] or []:
+        if pod["spec"].get("nodeName") in names:
+            api.ask(
+                "PATCH", path_of(pod | {"apiVersion": "v1", "kind": "Pod"}) + "/status", running, "merge-patch+json"
+            )
+
+
+@contextmanager
+def nodes_kept(site: Site, model: str) -> Iterator[dict[str, bool]]:
+    """Each name that is put into what it gives gets a Node."""
+    names, ended = dict[str, bool](), threading.Event()
+
+    def keep(api: Api) -> None:
+        while not ended.wait(15):
+            with suppress(AictlError):
+                for name in [name for name, is_registered in names.items() if not is_registered]:
+                    if not api.find(f"/api/v1/nodes/{name}"):
+                        _register(api, model, name)
+                    names[name] = True
+                _beat(api, names)
+
+    with open_office(site) as office:
+        threading.Thread(target=keep, args=[office.api], daemon=True).start()
+        try:
+            yield names
+        finally:
+            ended.set()

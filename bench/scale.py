@@ -1,0 +1,126 @@
+"""Measures `apply`, `plan`, `status` and `doctor` beside floor B, on 3, 16 and 128 hosts. Exits 1 on a miss."""
+
+import argparse
+import contextlib
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import hollow
+from run import floor_b
+from timing import measure, print_ratios
+
+from aictl.lab.container import Container
+from aictl.lab.lifecycle import existing_lab
+from aictl.site.edit import Editor
+from aictl.site.load import load_site
+
+MODEL, FIRST = "w100", 100
+FEATURES = """
+monitoring: {enabled: true}
+platform: {scheduler: kubernetes, addons: [registry, workspaces]}
+storage:
+  mounts:
+    data: {path: /data, source: "192.0.2.20:/data"}
+"""
+_MOST_MIB, _RATIO, _GROWTH = 4096, 30, 1.2
+
+
+def add_workers(folder: Path, numbers: range) -> list[str]:
+    editor = Editor(folder / "cluster.yml")
+    for number in numbers:
+        # The taint keeps the platform's pods on real nodes.
+        taints = [{"key": "bench", "effect": "NoSchedule"}]
+        editor.put(
+            ("hosts", f"w{number}"), {"profile": "intel-4u-8xl40s", "address": f"192.0.2.{number}", "taints": taints}
+        )
+    editor.save()
+    return [f"w{number}" for number in numbers]
+
+
+def report_of(folder: Path, *words: str) -> dict:
+    done = subprocess.run(["aictl", "-C", folder, *words, "--json"], capture_output=True, text=True)
+    return json.loads(done.stdout)
+
+
+def measure_size(folder: Path, size: int, peaks: list[int]) -> dict[str, float]:
+    aictl, floor = ["aictl", "-C", folder], floor_b(folder)
+    measure(floor)  # Opens the connections.
+    times = {"floor B": measure(floor), "status": measure([*aictl, "status"], peaks)}
+    times |= {"doctor": measure([*aictl, "doctor"], peaks, statuses=(0, 1))}
+    times |= {"apply": measure([*aictl, "apply", "--yes"], peaks)}
+    if changes := json.loads(max(folder.glob(".aictl/runs/*/run.json")).read_bytes())["changes"]:
+        sys.exit(f"that apply had something to change: {changes[:5]}")
+    times |= {"plan": measure([*aictl, "plan"], peaks)}
+    print(size, times, f"{max(peaks) / 2**20:.0f} MiB", file=sys.stderr)
+    return {f"{name}, {size}": seconds for name, seconds in times.items()}
+
+
+def lose_five(folder: Path, names: list[str]) -> bool:
+    """Two are off, two are frozen, and on one Python hangs. Says whether the rest finish, and just those are named."""
+    lab, lost = existing_lab(folder), names[:: len(names) // 5][:5]
+    hosts = [Container(lab, name) for name in lost]
+    hang = "printf '#!/bin/sh\\nexec sleep 9999\\n' >/run/hang; chmod +x /run/hang; "
+    hang += "mount --bind /run/hang /usr/bin/python3"
+    measure(["aictl", "-C", folder, "ssh", lost[4], "--", hang])
+    measure(["aictl", "-C", folder, "ssh", names[-1], "--", "rm /usr/local/sbin/aictl-fence"])
+    for host in hosts[:2]:
+        host.power_off()
+    with contextlib.ExitStack() as thaw:
+        for host in hosts[2:4]:
+            host._runc("pause")
+            thaw.callback(host._runc, "resume")
+        started, report = time.monotonic(), report_of(folder, "apply", "--yes")
+    named, mended = sorted({error["where"] for error in report["errors"]}), [c["host"] for c in report["changes"]]
+    print(
+        f"\nWith {', '.join(lost)} lost, apply took {time.monotonic() - started:.0f} s, named {named} and mended {mended}"
+    )
+    return named == lost and mended == names[-1:]
+
+
+def grow(folder: Path, size: int, kept: dict[str, bool]) -> None:
+    names = add_workers(folder, range(FIRST + 1 + len(kept), FIRST + size - 3))
+    hollow.boot(existing_lab(folder), load_site(folder), MODEL, names)
+    kept |= dict.fromkeys(names, False)
+    measure(["aictl", "-C", folder, "apply", "--yes"])
+
+
+def run(folder: Path, sizes: list[int]) -> bool:
+    aictl, peaks = ["aictl", "-C", folder], list[int]()
+    times = measure_size(folder, 3, peaks)
+    add_workers(folder, range(FIRST, FIRST + 1))
+    measure([*aictl, "lab", "up"])
+    measure([*aictl, "apply", "--yes"])
+    with hollow.nodes_kept(load_site(folder), MODEL) as kept:
+        for size in sizes:
+            grow(folder, size, kept)
+            times |= measure_size(folder, size, peaks)
+        is_robust = lose_five(folder, list(kept))
+    commands = ("apply", "plan", "status", "doctor")
+    missed = print_ratios(times, [(f"{name}, {n}", f"floor B, {n}", _RATIO) for n in (3, *sizes) for name in commands])
+    growth = times[f"apply, {sizes[-1]}"] / sizes[-1] / (times[f"apply, {sizes[0]}"] / sizes[0])
+    print(f"\nTime for each host at {sizes[-1]}, over that at {sizes[0]}: {growth:.2f} (target: {_GROWTH})")
+    print(f"Peak memory of the controller: {max(peaks) / 2**20:.0f} MiB (target: under {_MOST_MIB})")
+    return missed or growth > _GROWTH or max(peaks) >= _MOST_MIB << 20 or not is_robust
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", type=int, nargs="*", default=[16, 128], help="rising, from 10 to 158")
+    sizes = parser.parse_args().sizes
+    with tempfile.TemporaryDirectory(prefix="aictl-bench-") as work, contextlib.ExitStack() as cleanup:
+        aictl = ["aictl", "-C", folder := Path(work, "campus")]
+        measure(["aictl", "init", folder, "--example=campus"])
+        with (folder / "cluster.yml").open("a") as site_file:
+            site_file.write(FEATURES)
+        cleanup.callback(subprocess.run, [*aictl, "lab", "down"], capture_output=True)
+        measure([*aictl, "lab", "up"])
+        measure([*aictl, "apply", "--yes"])
+        sys.exit(run(folder, sizes))
+
+
+if __name__ == "__main__":
+    main()
