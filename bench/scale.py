@@ -75,9 +75,7 @@ def lose_five(folder: Path, names: list[str]) -> bool:
             thaw.callback(host._runc, "resume")
         started, report = time.monotonic(), report_of(folder, "apply", "--yes")
     named, mended = sorted({error["where"] for error in report["errors"]}), [c["host"] for c in report["changes"]]
-    print(
-        f"\nWith {', '.join(lost)} lost, apply took {time.monotonic() - started:.0f} s, named {named} and mended {mended}"
-    )
+    print(f"\nWith {lost} lost, apply took {time.monotonic() - started:.0f} s, named {named} and mended {mended}")
     return named == lost and mended == names[-1:]
 
 

@@ -48,6 +48,9 @@ for task in $({ctr} tasks list --quiet); do {ctr} tasks kill --all --signal=SIGK
 sleep {seconds}
 """
 _MEND = "nft delete table inet aictl_drill; systemctl start {units}\n"
+# The defaults name `localhost`, which the image may not know.
+_LISTEN = [f"--{kind}-client-urls=http://127.0.0.1:2379" for kind in ("listen", "advertise")]
+_LISTEN += ["--listen-peer-urls=http://127.0.0.1:2380"]
 _PREFIX = "/registry/namespaces/"
 
 
@@ -104,7 +107,7 @@ def _restored_keys(backup: Path, image: str) -> list[str]:
     restore.build_data(_SCRATCH, image)
     # With no --net-host, it has only a loopback of its own.
     start = ["run", "--detach", "--null-io", restore.mount_of(_SCRATCH), image, _NAME]
-    run(*CTR, *start, "etcd", "--data-dir=/restore/data")
+    run(*CTR, *start, "etcd", "--data-dir=/restore/data", *_LISTEN)
     read = ["tasks", "exec", "--exec-id=read", _NAME, "etcdctl", "get", "/registry/", "--prefix", "--keys-only"]
     return retry(lambda: run(*CTR, *read), 120).split()
 

@@ -3,13 +3,14 @@
 import inspect
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import create_model
+from pydantic import Field, create_model
 
 from aictl.acceptance.seen import Findings
 from aictl.site.section import Section
 
+Item = TypeVar("Item")
 Function = TypeVar("Function", bound=Callable[..., Findings])
 
 
@@ -24,6 +25,8 @@ class Check:
         return create_model("Figures", __base__=Section, **fields)
 
 
+# With an empty list, a check would pass for having looked at nothing.
+Some = Annotated[list[Item], Field(min_length=1)]
 CHECKS: dict[str, Check] = {}
 
 

@@ -50,9 +50,7 @@ def _with_content(site: Site, attachment: dict[str, Any]) -> dict[str, Any]:
 
 
 def _page(site: Site, run: dict[str, Any], language: str) -> str:
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, finalize=lambda v: visible(v) if isinstance(v, str) else v
-    )
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     drawing = run["as_built"]["map"]
     return environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8")).render(
         run=run,
@@ -115,6 +113,6 @@ def write(site: Site, run: dict[str, Any], folder: Path) -> list[Path]:
     files = [folder / RECORD]
     for language in LANGUAGES:
         files += (page := folder / f"report.{language}.html", book := folder / f"report.{language}.xlsx")
-        write_atomically(page, _page(site, run, language))
+        write_atomically(page, visible(_page(site, run, language)))
         write_tables(book, _sheets(run, language))
     return files

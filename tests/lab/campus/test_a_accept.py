@@ -1,4 +1,4 @@
-"""Acceptance on the shared cluster, and the three guides as they are written. It needs the share of the storage tests."""
+"""Acceptance on the shared cluster, and the three guides as written. It needs the share of the storage tests."""
 
 import json
 import re

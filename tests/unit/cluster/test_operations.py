@@ -58,6 +58,13 @@ def refusals(s):
         ("recover", ["gpu01"], {}, "has its quorum"),
         ("recover", ["gpu01", "gpu02"], {}, ""),
         ("reset", [], {}, "aictl_confirm=campus"),
+        ("drill", [], {}, "needs aictl_drill"),
+        ("drill", ["gpu01"], {"drill": "restore"}, ""),
+        ("drill", [], {"drill": "failover", "hosts": ["gpu01"]}, ""),
+        ("drill", [], {"drill": "failover", "hosts": ["gpu01", "gpu02"]}, "takes one host"),
+        ("drill", [], {"drill": "failover", "hosts": ["cpu01"]}, "no control host"),
+        ("drill", ["npu01"], {"drill": "failover", "hosts": ["gpu01"]}, "this control host is down"),
+        ("drill", [], {"drill": "node-failure", "hosts": ["cpu01"]}, "monitoring, which is off"),
     ],
 )
 def test_gates(campus, operation, down, fields, words):

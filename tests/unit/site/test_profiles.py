@@ -17,7 +17,7 @@ def add(folder, name, rest):
 
 
 def test_schema_file_is_current():
-    assert json_schema() == SCHEMA, "write it again; see docs/hardware-profiles.md"
+    assert json_schema() == SCHEMA, "run `make docs`"
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
 
 

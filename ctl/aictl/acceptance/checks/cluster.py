@@ -2,7 +2,7 @@
 
 import re
 
-from aictl.acceptance.registry import check
+from aictl.acceptance.registry import Some, check
 from aictl.acceptance.scratch import DATASET, TENANT
 from aictl.acceptance.seen import Findings, Seen, Stop, held, judged
 from aictl.acceptance.trial import Trial
@@ -65,7 +65,7 @@ def live_growth(trial: Trial) -> Findings:
 
 
 @check(on_hardware=True)
-def mounts(trial: Trial, kinds: list[Word], write: bool = False) -> Findings:
+def mounts(trial: Trial, kinds: Some[Word], write: bool = False) -> Findings:
     """A share of each kind is mounted on all its hosts. With `write`, fio writes to it and reads it."""
     listed = trial.witness.once("storage", "list", ok=(0, 1))["mounts"]
     for kind in kinds:

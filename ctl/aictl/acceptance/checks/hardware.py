@@ -1,7 +1,7 @@
 """What was delivered."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from aictl.acceptance.registry import check
@@ -71,8 +71,8 @@ def hardware(
     cpu: Cpu | None = None,
     memory: Memory | None = None,
     cards: Cards | None = None,
-    disks: Sequence[Disks] = (),
-    ports: Sequence[Ports] = (),
+    disks: list[Disks] | None = None,
+    ports: list[Ports] | None = None,
     power: Power | None = None,
 ) -> Findings:
     """Each server of a card vendor or a profile meets these figures, which are written as in a profile."""
@@ -86,10 +86,10 @@ def hardware(
             continue
         wanted: dict[str, Any] = {"chassis": chassis, "cpu": cpu, "memory": memory, "power": power}
         wanted |= {"accelerators": cards and _as_ordered(trial.site.profile_of(name).accelerators, cards)}
-        wanted |= {"disks": disks, "ports": ports}
+        wanted |= {"disks": disks or [], "ports": ports or []}
         keys = [key for part, figures in wanted.items() if figures for key in _READ_FROM[part]]
         trial.witness.cite({key: found[name].get(key) for key in keys}, name)
-        read = found[name] | ({} if cards else {"cards": []})
+        read = found[name] | ({} if cards else {"cards": []}) | ({} if memory else {"memory_slots": []})
         yield from _lines(name, check_host(Profile.model_construct(**wanted), read))
 
 

@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from typing import Any
 
-from aictl.acceptance.registry import check
+from aictl.acceptance.registry import Some, check
 from aictl.acceptance.scratch import ADMIN, MEMBER, START_S
 from aictl.acceptance.seen import Findings, Seen, Stop, held, judged
 from aictl.acceptance.trial import Trial
@@ -66,7 +66,7 @@ def side_by_side(trial: Trial) -> Findings:
 
 
 @check()
-def frameworks(trial: Trial, names: list[Word], nodes: Count = 1) -> Findings:
+def frameworks(trial: Trial, names: Some[Word], nodes: Count = 1) -> Findings:
     """Each framework has an image, passes its self-test there, and starts through its template on so many nodes."""
     (trial.witness.folder / "smoke.py").write_text('print("it has started")\n')
     for framework in names:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from urllib.parse import urlencode
 
 from aictl.acceptance.browser import Browser
-from aictl.acceptance.registry import check
+from aictl.acceptance.registry import Some, check
 from aictl.acceptance.scratch import MEMBER, START_S
 from aictl.acceptance.seen import Findings, Stop, held, judged
 from aictl.acceptance.trial import Trial
@@ -38,7 +38,7 @@ def _room(trial: Trial, framework: str) -> list[str]:
 
 
 @check()
-def fine_tuning(trial: Trial, methods: list[Literal["full", "freeze", "lora"]]) -> Findings:
+def fine_tuning(trial: Trial, methods: Some[Literal["full", "freeze", "lora"]]) -> Findings:
     """Each method tunes the folder given with --model for two steps."""
     scratch = trial.scratch
     trial.require_addon("finetune")

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from aictl.acceptance import drills
-from aictl.acceptance.registry import check
+from aictl.acceptance.registry import Some, check
 from aictl.acceptance.seen import Findings, Seen
 from aictl.acceptance.trial import Trial
 from aictl.acceptance.words import words
@@ -22,7 +22,7 @@ def not_provided(trial: Trial) -> Findings:
 
 
 @check()
-def all_of(trial: Trial, clauses: list[str]) -> Findings:
+def all_of(trial: Trial, clauses: Some[str]) -> Findings:
     """Other clauses hold."""
     for name in clauses:
         verdict = trial.judged[name]["verdict"]

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from aictl.acceptance.browser import Browser
 from aictl.acceptance.checks.jobs import STAY
-from aictl.acceptance.registry import check
+from aictl.acceptance.registry import Some, check
 from aictl.acceptance.scratch import MEMBER, TENANT
 from aictl.acceptance.seen import Findings, Seen, Stop, held, judged
 from aictl.acceptance.trial import Trial
@@ -35,7 +35,7 @@ def _query(trial: Trial, expression: str) -> list[dict[str, Any]]:
 
 
 @check(on_hardware=True)
-def cards_watched(trial: Trial, vendors: list[Word]) -> Findings:
+def cards_watched(trial: Trial, vendors: Some[Word]) -> Findings:
     """Each card of these vendors is offered by Kubernetes, and has its load, memory and heat in Prometheus."""
     if not any(own.ordered.vendor in vendors for own in trial.site.cards.values()):
         raise Stop("untested", "the site has no such card", "站点没有这些厂商的加速卡")
@@ -57,7 +57,7 @@ def cards_watched(trial: Trial, vendors: list[Word]) -> Findings:
 
 
 @check()
-def host_series(trial: Trial, series: list[str]) -> Findings:
+def host_series(trial: Trial, series: Some[str]) -> Findings:
     """Prometheus has each of these series now, from every server."""
     trial.require_monitoring()
     for name in series:
@@ -92,7 +92,7 @@ def alerts(trial: Trial) -> Findings:
 
 
 @check(by_web=True)
-def dashboards(trial: Trial, names: list[Word]) -> Findings:
+def dashboards(trial: Trial, names: Some[Word]) -> Findings:
     """Grafana answers, and has these dashboards."""
     trial.require_monitoring()
     if not (told := trial.witness.json("dashboards")).get("grafana"):
