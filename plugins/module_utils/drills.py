@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import base64
+import json
 import shutil
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -51,6 +54,11 @@ _MEND = "nft delete table inet aictl_drill; systemctl start {units}\n"
 # The defaults name `localhost`, which the image may not know.
 _LISTEN = [f"--{kind}-client-urls=http://127.0.0.1:2379" for kind in ("listen", "advertise")]
 _LISTEN += ["--listen-peer-urls=http://127.0.0.1:2380"]
+# Every key, through the JSON gateway, since an image may lack etcdctl.
+_READ = """import urllib.request
+everything = b'{"key": "AA==", "range_end": "AA==", "keys_only": true}'
+print(urllib.request.urlopen("http://127.0.0.1:2379/v3/kv/range", everything, 60).read().decode())
+"""
 _PREFIX = "/registry/namespaces/"
 
 
@@ -106,10 +114,11 @@ def _restored_keys(backup: Path, image: str) -> list[str]:
         shutil.copyfileobj(archive.member(tar, "etcd.db"), target)
     restore.build_data(_SCRATCH, image)
     # With no --net-host, it has only a loopback of its own.
-    start = ["run", "--detach", "--null-io", restore.mount_of(_SCRATCH), image, _NAME]
+    start = ["run", "--detach", "--null-io", f"--pid-file={_SCRATCH}/pid", restore.mount_of(_SCRATCH), image, _NAME]
     run(*CTR, *start, "etcd", "--data-dir=/restore/data", *_LISTEN)
-    read = ["tasks", "exec", "--exec-id=read", _NAME, "etcdctl", "get", "/registry/", "--prefix", "--keys-only"]
-    return retry(lambda: run(*CTR, *read), 120).split()
+    read = ["nsenter", f"--target={(_SCRATCH / 'pid').read_text()}", "--net", sys.executable, "-c", _READ]
+    found = json.loads(retry(lambda: run(*read), 60))
+    return [base64.b64decode(entry["key"]).decode() for entry in found.get("kvs", [])]
 
 
 def try_restore(changes: Changes, address: str, image: str) -> dict[str, Any]:

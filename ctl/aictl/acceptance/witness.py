@@ -16,6 +16,7 @@ from aictl.engine.redaction import known_secrets, redacted
 from aictl.site.model import Site
 
 T = TypeVar("T")
+# Under which aictl's commands hand one out.
 _SECRET_KEYS = ("password", "passwords", "key")
 _COMMAND_S = 3600
 
@@ -56,20 +57,21 @@ class Witness:
     def begin(self, clause: str) -> None:
         self.clause, self.evidence = clause, []
 
-    def cleaned(self, value: Any, is_secret: bool = False) -> Any:
+    def cleaned(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: self.cleaned(own, is_secret or key in _SECRET_KEYS) for key, own in value.items()}
+            return {key: self.cleaned(own) for key, own in value.items()}
         if isinstance(value, list):
-            return [self.cleaned(own, is_secret) for own in value]
-        if isinstance(value, str) and is_secret:
-            self.secrets.add(value)
+            return [self.cleaned(own) for own in value]
         return redacted(value, self.secrets) if isinstance(value, str) else value
 
     def _cleaned_output(self, text: str) -> str:
         try:
-            return json.dumps(self.cleaned(json.loads(text)), ensure_ascii=False)
+            document = json.loads(text)
         except ValueError:
             return redacted(text, self.secrets).strip()
+        for own in filter(None, map(document.get, _SECRET_KEYS)) if isinstance(document, dict) else ():
+            self.secrets.update(map(str, own.values() if isinstance(own, dict) else [own]))
+        return json.dumps(self.cleaned(document), ensure_ascii=False)
 
     def perform(self, command: str, act: Callable[[], tuple[int, str]]) -> tuple[int, str]:
         """The one way to the cluster."""

@@ -35,6 +35,9 @@ def as_job(desk: Desk, job: Job, model: str, dataset: str, method: str, own: Map
         "save_total_limit": 3,
         "report_to": "none",
     }
+    if method == "freeze" and not job.wish.cards:
+        # The frozen layers keep the model's own precision, and only autocast joins them to the others.
+        settings |= {"bf16": True, "use_cpu": True}
     plan = json.dumps({"name": job.name, "dataset": dataset, "settings": settings | dict(own)})
     wish = replace(job.wish, environment={"HF_HOME": "/scratch/hf"} | dict(job.wish.environment))
     return replace(job, wish=wish, words=["train"], files={"plan.json": plan.encode()})

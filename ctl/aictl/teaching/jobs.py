@@ -75,7 +75,9 @@ def _troubles(pods: list[Item], events: list[Item]) -> Iterator[str]:
                 yield condition.get("message", "").partition(" preemption:")[0]
         for state in (status["state"] for status in pod["status"].get("containerStatuses", [])):
             if (end := state.get("terminated", {})).get("exitCode"):
-                last = end.get("message", "").strip().rpartition("\n")[2]
+                # A progress bar is drawn once more after the error.
+                lines = [line for line in end.get("message", "").split("\n") if line.strip() and "\r" not in line]
+                last = lines[-1].strip() if lines else ""
                 cause = "it ran out of memory" if end.get("reason") == "OOMKilled" else last
                 yield f"exit {end['exitCode']} on {pod['spec']['nodeName']}: {cause}".removesuffix(": ")
             elif "message" in state.get("waiting", {}):

@@ -322,6 +322,9 @@ def test_targets_follow_a_host_that_comes_and_goes(site, inbox):
 def test_switched_off_it_leaves_its_data(site):
     site.do("tenant", "delete", "ops", "--evict-jobs")
     set_monitoring(site, {"enabled": "false"})
+    (editor := Editor(site.folder / "cluster.yml")).drop(("hosts", "sw01", "switch"))
+    editor.save()
+    site.run("lab", "up")
     assert "remove aictl-prometheus" in str(site.apply()["changes"])
     assert site.ssh("gpu01", "ls /var/lib/aictl-monitoring; ss -Hltn | grep -E ':(909.|981.) '", None).split() == [
         "alertmanager",

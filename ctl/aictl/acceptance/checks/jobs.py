@@ -91,7 +91,7 @@ def frameworks(trial: Trial, names: Some[Word], nodes: Count = 1) -> Findings:
 def training(trial: Trial, cards: Whole = 0, nodes: Count = 1) -> Findings:
     """PyTorch trains a small network on so many nodes and cards, and reports its progress."""
     builds = trial.site.platform.frameworks.get("pytorch", []) if trial.site.platform.is_used else []
-    if not (vendors := [build.vendor for build in builds if (build.vendor != "cpu") == bool(cards)]):
+    if not (vendors := [build.vendor for build in builds if build.vendor != "cpu" or not cards]):
         raise Stop("untested", "the site has no PyTorch image for this", "站点没有适用的 PyTorch 镜像")
     options = [f"--nodes={nodes}", *_ROOMY]
     if cards:

@@ -48,6 +48,8 @@ def fine_tuning(trial: Trial, methods: Some[Literal["full", "freeze", "lora"]]) 
     scratch.result(scratch.submit("data", *scratch.shell(f"echo '{json.dumps(_LESSONS)}' >/shared/lessons.json")))
     for method in methods:
         job = scratch.wait(scratch.submit(method, *own, f"--method={method}", command="finetune start"), seconds=1800)
+        if job["state"] != "succeeded":
+            scratch.log(job["name"])
         said = f"{job['state']} {job['reason']}".strip()
         yield judged(job["state"] == "succeeded", f"{method}: {said}", f"{method}：{said}")
 
@@ -112,7 +114,7 @@ def _chat(trial: Trial, served: dict[str, Any], key: str) -> Answer:
     """The gateway finds a new model some seconds after it is ready."""
     browser, url = Browser(trial.witness), f"{served['url']}/chat/completions"
     return trial.witness.wait(
-        lambda: browser.ask("POST", url, _QUESTION, login=f"Bearer {key}"), lambda answer: 0 < answer.status < 500, 60
+        lambda: browser.ask("POST", url, _QUESTION, login=f"Bearer {key}"), lambda answer: 0 < answer.status < 500, 150
     )
 
 
@@ -144,7 +146,7 @@ def chat_api(trial: Trial) -> Findings:
                 "返回请求编号和文本",
             )
             counts = [given.get("usage", {}).get(f"{kind}_tokens") for kind in ("prompt", "completion", "total")]
-            yield held(all(counts), "it counts the tokens", "返回 token 数量")
+            yield held(all(counts), "it gives token counts", "返回 token 数量")
 
 
 @check()

@@ -109,13 +109,15 @@ def dashboards(trial: Trial, names: Some[Word]) -> Findings:
 def usage_report(trial: Trial) -> Findings:
     """A job that has just run is in the usage report, under its user and tenant."""
     trial.require_monitoring()
-    trial.scratch.result(trial.scratch.submit("counted", *trial.scratch.shell("sleep 10")))
+    name = trial.scratch.submit("counted", *trial.scratch.shell("sleep 10"))
+    # Earlier jobs have the same user.
+    since = trial.scratch.wait(name)["submitted"]
 
     def own_row(report: dict[str, Any], view: str, name: str) -> dict[str, Any]:
         return next((row for row in report[view] if row["name"] == name and row["machine_hours"]), {})
 
     report = trial.witness.wait(
-        lambda: trial.witness.json("report", "usage", cite=False),
+        lambda: trial.witness.json("report", "usage", f"--from={since}", cite=False),
         lambda r: own_row(r, "user", f"{TENANT}/{MEMBER}"),
         60,
     )
