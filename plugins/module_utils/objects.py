@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -55,6 +56,9 @@ def converge(
 
     def difference() -> str:
         done = attempt(*kubectl.command, "diff", *SERVER_SIDE, stdin=text)
+        # A dry run cannot see into a namespace that it has only pretended to make.
+        if missing := re.search(r'namespaces "[^"]+" not found', done.stderr):
+            return missing[0]
         if done.returncode not in (0, 1) or (done.returncode and not done.stdout):
             raise HostError(f"cannot compare {name}: {last_lines(done.stderr)}")
         return done.stdout
