@@ -23,6 +23,8 @@ def test_one_p100_server_with_a_platform_from_the_start(tmp_path):
     with site.booted():
         assert "apply the tenants' roles and policies" in str(site.apply()["changes"])
         assert cards_of(site) == {"gpu01": {"nvidia.com/gpu": 8}}
+        assert [clause["verdict"] for clause in site.json("accept", "--only=T4b")["clauses"]] == ["pass"]
+        assert site.do("drill", "restore", "--dry-run")["changes"]
         assert site.apply()["changes"] == []
 
 

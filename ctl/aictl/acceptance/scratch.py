@@ -154,8 +154,9 @@ class Scratch:
             witness.run("tenant", "delete", name, "--evict-jobs", "--delete-data", "--yes", cite=False)
         self.passwords.clear()
         self._live.clear()
-        if self.site.platform.root:
-            witness.run("cache", "evict", DATASET, "--yes", cite=False)
         for image in witness.json("image", "list", cite=False)["images"] if self.site.platform.registry else ():
             if image["image"].startswith(f"library/{IMAGE}:"):
                 witness.run("image", "remove", image["image"], "--yes", cite=False)
+        # Last, since it fails while any node is down.
+        if self.site.platform.root:
+            witness.run("cache", "evict", DATASET, "--yes", cite=False)

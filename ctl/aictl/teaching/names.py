@@ -11,7 +11,6 @@ UID_OF = "uid.aictl.cluster/"
 # Owns what runs for a whole tenant, such as its MLflow.
 TENANT_OWNER = "aictl-tenant"
 ROLES = ("viewer", "member", "admin")
-PRIORITIES = ("low", "medium", "high", "urgent")
 # Short enough that a pod's name, which holds its user's and its own, is a DNS label.
 LONGEST = 24
 _RESERVED = rf"default|{LIBRARY}|(aictl|kube|volcano|calico)-.*"
