@@ -16,7 +16,10 @@ _NCCL_ROW = re.compile(
 def _summary(text: str, by_size: list[tuple[int, float]]) -> dict[str, Any]:
     """An average spans all sizes, so it is the largest that tells of the links."""
     if not by_size:
-        raise HostError(f"the all-reduce gave no result: {last_lines(text.replace('---', ''), 30)[-400:]}")
+        # mpirun gives its reason first, and a crash last.
+        said = last_lines(text.replace("---", ""), 30)
+        said = f"{said[:400]} ... {said[-200:]}" if len(said) > 600 else said
+        raise HostError(f"the all-reduce gave no result: {said}")
     size, speed = max(by_size)
     return {"rows": len(by_size), "largest_bytes": size, "gb_per_s": speed}
 

@@ -157,6 +157,7 @@ def test_what_can_never_run_is_refused_with_the_reason(ann):
     assert [job["name"] for job in ann.json("job", "list")["jobs"]] == ["one"]
 
 
+@pytest.mark.full
 def test_an_urgent_job_displaces_a_low_one_which_resumes(ann, teacher):
     whole = ["--node=npu01", "--cards=8"]
     counting = 'cd "$AICTL_CHECKPOINTS"; echo >>starts; [ $(wc -l <starts) = 2 ] || exec sleep 600; echo resumed'
@@ -169,6 +170,7 @@ def test_an_urgent_job_displaces_a_low_one_which_resumes(ann, teacher):
     assert "resumed" in ann.log("long")
 
 
+@pytest.mark.full
 def test_a_job_goes_to_the_node_that_has_its_dataset(site, ann):
     site.ssh("gpu01", "mkdir -p '/class data/digits'; echo 314 >'/class data/digits/pi'")
     site.do("cache", "add", "digits", "/class data/digits", "--host=gpu02")
@@ -247,6 +249,7 @@ def test_volcanos_chart_takes_aictls_values_and_its_crds_take_every_template(sit
         site.kubectl(*tell, json.dumps({"data": told}))
 
 
+@pytest.mark.full
 def test_a_removed_user_is_locked_out_and_a_namesake_gets_nothing_of_theirs(site, ann, bo):
     before = users(site)
     site.do("user", "revoke", "bo")

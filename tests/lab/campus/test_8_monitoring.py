@@ -67,6 +67,9 @@ def await_out(site, host, since):
 
 
 def test_prometheus_scrapes_every_target_and_has_one_series_for_each_card(site, inbox):
+    # From here on, the tests count on three hosts and free spares.
+    for name in site.states().keys() - set(HOSTS):
+        site.do("node", "remove", name)
     set_monitoring(site, SETTINGS)
     for name, value in SECRETS.items():
         site.run("secrets", "set", name, stdin=f"{value}\n")

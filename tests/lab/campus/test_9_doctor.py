@@ -2,6 +2,7 @@
 
 import pytest
 
+from aictl.site.load import load_site
 from lab_site import needs_lab, until
 
 pytestmark = [needs_lab, pytest.mark.in_order]
@@ -69,7 +70,7 @@ def await_health(site):
 
 def test_a_healthy_lab_has_no_finding_and_is_not_changed(site):
     before = site.fingerprints(["gpu01"])
-    assert site.run("doctor").stdout.endswith("Nothing is wrong on 3 hosts.\n")
+    assert site.run("doctor").stdout.endswith(f"Nothing is wrong on {len(load_site(site.folder).servers)} hosts.\n")
     assert site.fingerprints(["gpu01"]) == before
 
 

@@ -48,19 +48,24 @@ def leftovers(site):
     return re.findall(r"\S*acceptance\S*", kept)
 
 
-def test_a_killed_run_leaves_nothing_after_the_next_which_claims_only_what_it_saw(site):
-    with site.killed_afterwards("accept", "--only=T4a"):
-        until(lambda: "t4a-cpu" in site.kubectl("get", "jobs", "-A"), "its jobs run", pause=1)
-    assert leftovers(site)
-    run = site.json("accept", "--only=T4b,T9,T15,T21,A3,A8,B5b", expect=1)
+def test_it_claims_only_what_it_saw(site):
+    run = site.json("accept", "--only=T9,T15,T21,A3,A8,B5b", expect=1)
     assert verdicts(run) == {
-        **dict.fromkeys(("T4b", "A3", "B5b"), "pass"),
+        **dict.fromkeys(("A3", "B5b"), "pass"),
         **dict.fromkeys(("T9a", "T9c"), "fail"),
         **dict.fromkeys(("T9b", "T21", "A8"), "manual"),
         "T15": "untested",
     }
     assert re.search("L40S has no MIG. Offered instead: .*gpu share", found(run, "T9a"))
-    assert [clause["id"] for clause in run["clauses"] if clause["simulated"]] == ["T4b", "T9a", "A3", "B5b"]
+    assert [clause["id"] for clause in run["clauses"] if clause["simulated"]] == ["T9a", "A3", "B5b"]
+
+
+@pytest.mark.full
+def test_a_killed_run_leaves_nothing_after_the_next(site):
+    with site.killed_afterwards("accept", "--only=T4a"):
+        until(lambda: "t4a-cpu" in site.kubectl("get", "jobs", "-A"), "its jobs run", pause=1)
+    assert leftovers(site)
+    assert verdicts(site.json("accept", "--only=T4b")) == {"T4b": "pass"}
     assert leftovers(site) == []
 
 
