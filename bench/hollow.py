@@ -21,6 +21,7 @@ from aictl.lab.state import Lab
 from aictl.site.model import Site
 from aictl.teaching.api import Api, manifest, path_of
 from aictl.teaching.office import open_office
+from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import is_ready
 
 IDLE = ["containerd", "kubelet", "aictl-agent", "aictl-node-exporter", "aictl-volumes"]
 _SLEEP = (
@@ -87,12 +88,12 @@ def _beat(api: Api, names: Mapping[str, object]) -> None:
     for name in list(names):
         spec = {"holderIdentity": name, "leaseDurationSeconds": 40, "renewTime": now}
         api.apply(manifest("coordination.k8s.io/v1/Lease", name, "kube-node-lease", spec=spec))
-    running = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
-    for pod in api.ask("GET", "/api/v1/pods", fieldSelector="status.phase=Pending")["items"] or []:
-        if pod["spec"].get("nodeName") in names:
-            api.ask(
-                "PATCH", path_of(pod | {"apiVersion": "v1", "kind": "Pod"}) + "/status", running, "merge-patch+json"
-            )
+    # After a late beat, Kubernetes marks a Node and its pods as not ready, and leaves it to kubelet to undo that.
+    ready = {"conditions": [{"type": "Ready", "status": "True"}]}
+    for item in (*api.items("/api/v1/nodes"), *api.items("/api/v1/pods")):
+        if item["spec"].get("nodeName", item["metadata"]["name"]) in names and not is_ready(item):
+            status = ready | ({"phase": "Running"} if item["kind"] == "Pod" else {})
+            api.ask("PATCH", f"{path_of(item)}/status", {"status": status}, "merge-patch+json")
 
 
 @contextmanager
@@ -100,18 +101,18 @@ def nodes_kept(site: Site, model: str) -> Iterator[dict[str, bool]]:
     """Each name that is put into what it gives gets a Node."""
     names, ended = dict[str, bool](), threading.Event()
 
-    def keep(api: Api) -> None:
+    def keep() -> None:
         while not ended.wait(15):
-            with suppress(AictlError):
+            # Anew each time, since a tunnel does not outlast a machine that is very busy.
+            with suppress(AictlError), open_office(site) as office:
                 for name in [name for name, is_registered in names.items() if not is_registered]:
-                    if not api.find(f"/api/v1/nodes/{name}"):
-                        _register(api, model, name)
+                    if not office.api.find(f"/api/v1/nodes/{name}"):
+                        _register(office.api, model, name)
                     names[name] = True
-                _beat(api, names)
+                _beat(office.api, names)
 
-    with open_office(site) as office:
-        threading.Thread(target=keep, args=[office.api], daemon=True).start()
-        try:
-            yield names
-        finally:
-            ended.set()
+    threading.Thread(target=keep, daemon=True).start()
+    try:
+        yield names
+    finally:
+        ended.set()

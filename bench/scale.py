@@ -20,7 +20,8 @@ from aictl.site.load import load_site
 
 MODEL, FIRST = "w100", 100
 FEATURES = """
-monitoring: {enabled: true}
+# Self-healing would take a hollow host for a dead one.
+monitoring: {enabled: true, healing: {enabled: false}}
 platform: {scheduler: kubernetes, addons: [registry, workspaces]}
 storage:
   mounts:
