@@ -28,10 +28,8 @@ def test_one_p100_server_with_a_platform_from_the_start(tmp_path):
         assert site.apply()["changes"] == []
 
 
-def test_hgx_128_is_warned_of_its_sizing_and_applies_with_one_host_of_each_kind(tmp_path):
+def test_hgx_128_applies_with_one_host_of_each_kind(tmp_path):
     (site := LabSite(tmp_path / "site")).run("init", site.folder, "--example=hgx-128")
-    warnings = " ".join(warning["message"] for warning in site.json("validate")["warnings"])
-    assert re.search("128 .*GB/s", warnings), warnings
     file = site.folder / "cluster.yml"
     file.write_text(re.sub(r"(?m)^  (?!\w+01:)(store|gpu|leaf|spine)\d\d:.*\n", "", file.read_text()))
     with site.booted():

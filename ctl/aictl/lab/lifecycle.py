@@ -96,7 +96,10 @@ def _lay_out(
 
 
 def require_room(site: Site, spares: int, virtual: bool, arm: Collection[str], existing: Lab | None = None) -> None:
-    new = {name: host for name, host in site.servers.items() if not existing or name not in existing.addresses}
+    # By address, since a spare may have joined the site under another name.
+    booted = set(existing.addresses.values()) if existing else set()
+    new = {name: host for name, host in site.servers.items() if str(host.address) not in booted}
+    spares = max(0, spares - len(existing.spares)) if existing else spares
     machines = len(new) + spares if virtual else sum(name in arm for name in new)
     control_hosts = 0 if virtual else sum("control" in host.roles for name, host in new.items() if name not in arm)
     other_hosts = len(new) + spares - machines - control_hosts
@@ -175,11 +178,12 @@ def up(
 
         def boot(name: str) -> str:
             host = _host(lab, name)
+            # Before the install, which copies a virtual machine's files into its disk image.
+            add_templates(host.disk, base)
             if not (host_key := host.install(authorized_key)):  # It stays off, and keeps what its install has pinned.
                 return "".join(line for line in pins if line.startswith(f"{lab.addresses[name]} "))
             if lab.cards and (profile := site.profiles.get(profiles.get(lab.addresses[name], ""))):
                 fit(host.disk, profile)
-            add_templates(host.disk, base)
             host.power_on()
             host.wait_for_sshd()
             return f"{lab.addresses[name]} {host_key}\n"
