@@ -9,7 +9,7 @@ from typing import Any
 from aictl.files import locked, sha256_of, write_atomically
 from aictl.lab.commands import run
 from aictl.lab.debian import fetch_packages
-from aictl.lab.releases import SOURCES, upstream_version
+from aictl.lab.releases import SOURCES, upstream_version, write_beside
 from aictl.paths import cache_dir
 
 # Debian's Alertmanager reads them there, where upstream's has them built in.
@@ -51,7 +51,4 @@ def catalog_with_monitoring(plain: Path, base: Path) -> Path:
     del entries["promtool"]
     catalog["downloads"] |= {f"{name}-{own['version']}": own for name, own in entries.items()}
     catalog["addons"]["monitoring"] = {"downloads": {name: f"{name}-{own['version']}" for name, own in entries.items()}}
-    text = json.dumps(catalog, indent=2)
-    if not (path := plain.with_name(f"catalog-{hashlib.sha256(text.encode()).hexdigest()[:12]}.yml")).exists():
-        write_atomically(path, text)
-    return path
+    return write_beside(plain, catalog)

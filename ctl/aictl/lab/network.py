@@ -28,9 +28,9 @@ def _create_namespace(lab: Lab) -> None:
         namespace_path(lab),
         "link set lo up",
         # With no address of its own, a bridge takes a port's, and changes it when that host is powered off.
-        "link add switch address 02:01:00:00:00:01 type bridge",
-        f"address add {lab.gateway} dev switch",
-        "link set switch up",
+        f"link add {BRIDGE} address 02:01:00:00:00:01 type bridge",
+        f"address add {lab.gateway} dev {BRIDGE}",
+        f"link set {BRIDGE} up",
     )
 
 

@@ -84,7 +84,7 @@ def _fill(tree: Path, recipe: Recipe, base: Path, below: set[Path]) -> None:
         run("chroot", tree, "/usr/bin/busybox", "env", "-i", "PATH=/usr/bin", "busybox", "sh", "-ec", recipe.script)
 
 
-def _keep_changes(tree: Path, below: set[Path]) -> None:
+def _keep_changes(below: set[Path]) -> None:
     """Leaves what differs from the layers below, with a whiteout for each file of theirs that is gone."""
     for path in below:
         if not os.path.lexists(path) and path.parent.is_dir():
@@ -112,7 +112,7 @@ def make_layer(store: Store, recipe: Recipe, lower: Sequence[Layer], base: Path)
         unpack([store.path(layer.digest) for layer in lower], tree := work / "tree")
         below = set(tree.rglob("*"))
         _fill(tree, recipe, base, below)
-        _keep_changes(tree, below)
+        _keep_changes(below)
         return add_layer(store, {path.name: path for path in sorted(tree.iterdir())})
     finally:
         os.umask(umask)

@@ -1,14 +1,12 @@
 """The teaching platform in the lab's catalog: the official add-ons, with images that the lab builds."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from aictl.files import write_atomically
 from aictl.lab import platform_images
-from aictl.lab.releases import SOURCES
+from aictl.lab.releases import SOURCES, write_beside
 from aictl.site.catalog import OFFICIAL, load_catalog
 from aictl.site.model import Site
 
@@ -28,10 +26,7 @@ def catalog_with_platform(plain: Path) -> Path:
     for addon in (addon for addon in addons.values() if "chart" in addon):
         addon["downloads"] = {"helm": f"helm-{SOURCES['helm']['version']}"}
     frameworks = {name: [_image(name)] for name in official.frameworks if name in platform_images.NAMES}
-    text = json.dumps(catalog | {"addons": catalog.get("addons", {}) | addons, "frameworks": frameworks}, indent=2)
-    if not (path := plain.with_name(f"catalog-{hashlib.sha256(text.encode()).hexdigest()[:12]}.yml")).exists():
-        write_atomically(path, text)
-    return path
+    return write_beside(plain, catalog | {"addons": catalog.get("addons", {}) | addons, "frameworks": frameworks})
 
 
 def build_images(site: Site, base: Path, say: Callable[[str], None]) -> None:

@@ -41,6 +41,14 @@ def upstream_version(debian_version: str) -> str:
     return re.split(r"[-+~]", debian_version.rpartition(":")[2])[0]
 
 
+def write_beside(plain: Path, catalog: Mapping[str, Any]) -> Path:
+    """Named by its content, since other labs may be using another."""
+    text = json.dumps(catalog, indent=2)
+    if not (path := plain.with_name(f"catalog-{hashlib.sha256(text.encode()).hexdigest()[:12]}.yml")).exists():
+        write_atomically(path, text)
+    return path
+
+
 class _Builder:
     def __init__(self, folder: Path, final: Path) -> None:
         self.folder, self.final = folder, final

@@ -61,7 +61,7 @@ def require_no_foreign_files(site_folder: Path) -> None:
         raise Refused(f"{site_folder / FOLDER} is yours, and the lab needs that name. Rename it.")
 
 
-def _overrides(catalog: Path, virtual: bool, cards: bool = False) -> dict[str, Any]:
+def _overrides(catalog: Path, virtual: bool, cards: bool) -> dict[str, Any]:
     simulated = {"simulated": True, "ascend": {"folder": str(catalog.with_name(INSTALLERS))}}
     settings: dict[str, Any] = {
         "format": 1,
