@@ -26,11 +26,7 @@ def browser_page(site, url):
         browser = playwright.chromium.launch(executable_path=launcher, args=["--no-proxy-server"])
         page = browser.new_context(base_url=url, ignore_https_errors=True).new_page()
         page.set_default_timeout(120_000)
-        try:
-            yield page
-        except Exception:
-            page.screenshot(path=site.folder.with_name("browser.png"))
-            raise
+        yield page
 
 
 def log_in(page, name, password):

@@ -23,7 +23,8 @@ ENVIRONMENT = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
 BARE = {"cwd": ROOT, "env": os.environ, "stdin": subprocess.DEVNULL, "text": True}
 IMAGE = "lab.test/busybox:1"
 
-_lacking = shortcomings(control_hosts=3, other_hosts=1, folder=labs_folder())
+# As the shared campus lab, with its two spares.
+_lacking = shortcomings(control_hosts=3, other_hosts=2, folder=labs_folder())
 needs_lab = pytest.mark.skipif(bool(_lacking), reason=f"the lab needs {'; '.join(_lacking)}")
 
 # What a run could change: files by content and mode, packages, the name, and each unit's state and start time.
@@ -132,7 +133,7 @@ class LabSite:
         assert watch.returncode == 0, f"never happened on {host}: {condition}"
 
     def kill_when(self, host, condition, command=("apply",)):
-        with self.killed_afterwards(*command) as (process, _):
+        with self.killed_afterwards(*command) as process:
             self.wait_on(host, condition, unless=lambda: process.poll() is not None)
 
     @contextmanager
@@ -141,7 +142,7 @@ class LabSite:
         with (self.folder / "killed.log").open("w+") as log:
             process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
             try:
-                yield process, Path(log.name)
+                yield process
             finally:
                 process.kill()
                 assert process.wait() == -signal.SIGKILL, f"it ended before the kill:\n{Path(log.name).read_text()}"

@@ -10,7 +10,6 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-import yaml
 
 from aictl.bundle.store import Store
 from aictl.site.systems import operating_systems
@@ -100,9 +99,7 @@ def test_both_families_make_one_cluster_behind_their_firewalls(site):
 @pytest.mark.parametrize(("client", "server"), [(EULER, DEBIAN), (DEBIAN, EULER)])
 def test_pods_and_node_ports_cross_each_firewall(site, client, server):
     serve = "mkdir /www; hostname >/www/index.html; exec httpd -f -p 8080 -h /www"
-    site.kubectl(
-        "apply", "-f-", stdin=yaml.safe_dump_all(pod(f"web-{h}", h, "sh", "-c", serve) for h in (client, server))
-    )
+    site.create(*(pod(f"web-{host}", host, "sh", "-c", serve) for host in (client, server)))
     site.kubectl("expose", "pod", f"web-{server}", "--port=80", "--target-port=8080", "--type=NodePort")
     site.kubectl("wait", "--for=condition=Ready", "pods", "--all", "--timeout=180s")
     fetch = ["exec", f"web-{client}", "--", "wget", "-T", "3", "-qO-", f"http://web-{server}.default.svc.cluster.local"]

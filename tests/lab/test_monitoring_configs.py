@@ -167,5 +167,7 @@ def test_a_switch_is_read_over_snmp_v3_and_fills_the_dashboard(base, tmp_path, d
 
     with running(snmp_agent(tmp_path, agent, digest)), running(exporter):
         found = until(page, "the switch answers", 60)
-    for name in set(re.findall(r"\bif(?:HC|In)\w+", json.dumps([grafana.dashboards(), rules.alerts()]))):
+    names = set(re.findall(r"\bif(?:HC|In)\w+", json.dumps([grafana.dashboards(), rules.alerts()])))
+    assert names
+    for name in names:
         assert f'{name}{{ifIndex="1",ifName="lo"}}' in found

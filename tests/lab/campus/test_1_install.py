@@ -136,10 +136,7 @@ def test_logs_hold_no_secret(site):
 
 def test_a_pod_reaches_a_service_on_another_host_by_name(site):
     serve = "mkdir /www; hostname >/www/index.html; exec httpd -f -p 8080 -h /www"
-    objects = [pod(f"web-{host}", host, "sh", "-c", serve) for host in HOSTS]
-    manifest = site.folder / "pods.yml"
-    manifest.write_text(yaml.safe_dump_all(objects))
-    site.kubectl("apply", "-f", manifest)
+    site.create(*(pod(f"web-{host}", host, "sh", "-c", serve) for host in HOSTS))
     site.kubectl("expose", "pod", "web-npu01", "--port=80", "--target-port=8080")
     site.kubectl("wait", "--for=condition=Ready", "pods", "--all", "--timeout=180s")
     fetch = ["exec", "web-gpu02", "--", "wget", "-T", "3", "-qO-", "http://web-npu01.default.svc.cluster.local"]

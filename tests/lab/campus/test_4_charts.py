@@ -54,8 +54,9 @@ def test_nvidias_plugin_is_as_its_chart_would_run_it(site, tmp_path):
     assert {path for path, _ in their_mounts - mounts} == {"/dev/shm", "/mps", "/available-configs"}
     schema = "".join(path.read_text() for path in (source / "api/config/v1").glob("*.go"))
     keys = re.findall(r"'(\w+)':", (ROOT / "roles/device_plugins/templates/nvidia.yml.j2").read_text())
+    assert "migStrategy" in keys
     assert [key for key in keys if f'json:"{key}' not in schema] == []
-    assert all(f'"{value}"' in schema for value in ("mixed", "cdi-cri") if value in config)
+    assert all(value in config and f'"{value}"' in schema for value in ("mixed", "cdi-cri"))
 
 
 def test_ascends_plugin_is_as_its_manifest_runs_it(site):

@@ -196,17 +196,9 @@ def test_an_ssh_key_opens_the_login_host_until_it_is_taken_away(site):
         "192.0.2.12\n    bmc: 198.51.100.12\n    roles: [", "192.0.2.12\n    bmc: 198.51.100.12\n    roles: [login, "
     ):
         site.json("user", "add", "ann", "--tenant=vision", f"--ssh-key={key}.pub")
-        command = ["ssh", *ssh.options(load_site(site.folder)), "-i", key, "-l", users(site)["ann"]["ssh_login"]]
-        command = [
-            "ssh",
-            "-o",
-            "ControlPath=none",
-            "-o",
-            f"User={command[-1]}",
-            *command[1:-2],
-            "192.0.2.12",
-            "cat private",
-        ]
+        # ssh takes the first value of each option, so these go before the site's.
+        own = ["-o", "ControlPath=none", "-o", f"User={users(site)['ann']['ssh_login']}"]
+        command = ["ssh", *own, *ssh.options(load_site(site.folder)), "-i", key, "192.0.2.12", "cat private"]
         assert subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL).stdout == "mine\n"
         site.json("user", "add", "ann", "--tenant=vision", "--no-ssh-keys")
         assert subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL).returncode == 255
