@@ -1,8 +1,6 @@
 """`aictl accept`, `aictl drill` and `aictl evidence`."""
 
 import getpass
-import signal
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aictl.cli import operation
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, print_rows, say
+from aictl.cli.common import (
+    DryRunOption,
+    JsonOption,
+    YesOption,
+    clean_up_on_sigterm,
+    open_site,
+    print_json,
+    print_rows,
+    say,
+)
 from aictl.cli.operation import EvictOption, confirm, make_request
 from aictl.errors import AictlError, BadInput, Refused
 
@@ -122,7 +129,7 @@ def accept(
         )
         return
     confirm("The drills take two hosts down, one after the other. Go on?", yes or not with_drills)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the scratch tenants are cleared.
+    clean_up_on_sigterm()  # So that the scratch tenants are cleared.
     run = record.begin(site.settings.accelerators.simulated or bool(lab_id_of(site.folder)), len(clauses) < len(every))
     with judging.open_trial(site, image, models or (), _warn) as trial:
         for name in drills.DRILLS if with_drills else ():

@@ -2,11 +2,20 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, print_rows, say, site_path
+from aictl.cli.common import (
+    AssumedYesOption,
+    DryRunOption,
+    JsonOption,
+    YesOption,
+    open_site,
+    print_json,
+    print_rows,
+    say,
+    site_path,
+)
 from aictl.cli.operation import (
     HEALTH,
     BreakOption,
@@ -19,7 +28,6 @@ from aictl.cli.operation import (
 from aictl.errors import AictlError, Refused
 
 app = typer.Typer(help="Back up and restore etcd, the cluster's authorities and the site.", no_args_is_help=True)
-_AssumedYes = Annotated[bool, typer.Option("--yes", "-y", help="For scripts; this never asks.")]
 
 
 def _passphrase(new: bool) -> str:
@@ -46,7 +54,7 @@ def create(
     context: typer.Context,
     file: Path,
     break_lock: BreakOption = False,
-    _yes: _AssumedYes = False,
+    _yes: AssumedYesOption = False,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:

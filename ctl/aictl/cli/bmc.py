@@ -1,16 +1,25 @@
 """`aictl bmc`."""
 
 import re
-import signal
-import sys
 from collections.abc import Callable
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, print_rows, size
-from aictl.cli.hardware import Hosts, finish
+from aictl.cli.common import (
+    DryRunOption,
+    JsonOption,
+    YesOption,
+    clean_up_on_sigterm,
+    finish,
+    open_site,
+    print_changes,
+    print_json,
+    print_rows,
+    size,
+)
+from aictl.cli.hardware import Hosts
 from aictl.cli.operation import WAIT, BreakOption, EvictOption, WaitOption, confirm, make_request, operate
 from aictl.errors import BadInput
 
@@ -41,7 +50,7 @@ def ask_boards(
 ) -> tuple[dict[str, Any], list[dict[str, str]]]:
     from aictl.bmc import fleet
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the logins are closed.
+    clean_up_on_sigterm()  # So that the logins are closed.
     return fleet.on_each(site, fleet.chosen(site, names or []), work)
 
 
@@ -58,8 +67,8 @@ def _change(site: "Site", names: list[str], work: Callable[["Board"], str | None
     changes = [{"host": name, "what": what} for name, what in done.items() if what]
     if as_json:
         print_json({"changes": changes, "errors": errors})
-    elif changes or not errors:
-        print("\n".join("{host}: {what}".format(**change) for change in changes) or "No changes.")
+    else:
+        print_changes(changes, bool(errors))
     finish(errors)
 
 

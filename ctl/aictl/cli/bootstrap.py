@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, say
-from aictl.cli.hardware import Hosts, finish
+from aictl.cli.common import DryRunOption, JsonOption, YesOption, finish, open_site, print_changes, print_json, say
+from aictl.cli.hardware import Hosts
 from aictl.cli.operation import confirm, make_request, require_terminal
 from aictl.cli.secret import ask_vault_password
 from aictl.errors import AictlError
@@ -102,6 +102,6 @@ def bootstrap(
     if as_json:
         listed = [{"name": h.name, "fingerprint": h.fingerprint, "ready": h.name not in errors} for h in found]
         print_json({"changes": made, "hosts": listed, "errors": failed})
-    elif made or not failed:
-        print("\n".join("{host}: {what}".format(**change) for change in made) or "No changes.")
+    else:
+        print_changes(made, bool(failed))
     finish(failed)

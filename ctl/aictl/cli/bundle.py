@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, open_site, print_json, print_rows, say, size
-from aictl.cli.hardware import finish
+from aictl.cli.common import DryRunOption, JsonOption, finish, open_site, print_json, print_rows, say, size
 from aictl.errors import BadInput
 
 if TYPE_CHECKING:

@@ -6,10 +6,20 @@ from typing import Annotated, Any
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, print_rows, say, size
-from aictl.cli.hardware import finish
+from aictl.cli.common import (
+    DryRunOption,
+    JsonOption,
+    YesOption,
+    finish,
+    open_site,
+    print_changes,
+    print_json,
+    print_rows,
+    say,
+    size,
+)
 from aictl.cli.operation import confirm, make_request
-from aictl.errors import BadInput
+from aictl.errors import BadInput, Refused
 
 app = typer.Typer(help="Keep copies of datasets on the nodes' own disks.", no_args_is_help=True)
 _Hosts = Annotated[list[str] | None, typer.Option("--host", help="By default, every compute host. Repeatable.")]
@@ -56,13 +66,11 @@ def _ask(context: typer.Context, action: str, hosts: list[str] | None, as_json: 
     elif action == "status":
         _print_datasets(datasets)
     else:
-        print(*["{host}: {what}".format(**change) for change in changes] or ["No changes."] * (not errors), sep="\n")
+        print_changes(changes, bool(errors))
     if action == "add" and datasets and not fields["dry_run"]:
         say(f"Jobs find it in {datasets[0]['path']}, on nodes with the label {LABEL}{name}=complete.")
-    try:
-        finish(errors)
-    except typer.Exit:
-        raise typer.Exit(3 if all(a["refused"] for a in answers.values() if "error" in a) else 1) from None
+    refused = all(answer["refused"] for answer in answers.values() if "error" in answer)
+    finish(errors, status=Refused.exit_code if refused else 1)
 
 
 def _print_datasets(datasets: list[dict[str, Any]]) -> None:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, print_rows, say
-from aictl.cli.hardware import Hosts, ask, finish
+from aictl.cli.common import DryRunOption, JsonOption, YesOption, finish, open_site, print_json, print_rows, say
+from aictl.cli.hardware import Hosts, ask
 from aictl.cli.operation import WAIT, BreakOption, EvictOption, WaitOption, confirm, make_request, operate
 from aictl.errors import BadInput
 

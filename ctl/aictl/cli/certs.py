@@ -2,7 +2,7 @@
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, print_rows, say
+from aictl.cli.common import DryRunOption, JsonOption, YesOption, finish, open_site, print_json, print_rows, say
 from aictl.cli.operation import HEALTH, BreakOption, HealthOption, confirm, make_request, operate
 
 app = typer.Typer(help="See when the cluster's certificates end, and renew them.", no_args_is_help=True)
@@ -34,12 +34,9 @@ def status(context: typer.Context, as_json: JsonOption = False) -> None:
             for c in found["certificates"]
         ]
         print_rows([["Host", "Certificate", "Ends", "Days left", "Renewed by"], *rows])
-    for error in found["errors"]:
-        say("error: {where}: {message}".format(**error))
     if expired := any(certificate["days_left"] < 0 for certificate in found["certificates"]):
         say("Some have expired. Run `aictl certs renew`.")
-    if expired or found["errors"]:
-        raise typer.Exit(1)
+    finish(found["errors"], expired)
 
 
 @app.command()

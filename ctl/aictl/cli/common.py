@@ -1,8 +1,10 @@
 """Options and output that all commands share."""
 
 import json
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +15,13 @@ if TYPE_CHECKING:
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document on stdout.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
+AssumedYesOption = Annotated[bool, typer.Option("--yes", "-y", help="For scripts; this never asks.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+
+
+class Language(StrEnum):
+    en = "en"
+    zh = "zh"
 
 
 def site_path(context: typer.Context) -> Path:
@@ -35,6 +43,26 @@ def print_json(document: Any) -> None:
 def say(message: str) -> None:
     """Progress and advice go to stderr, so that stdout holds only the result."""
     print(message, file=sys.stderr, flush=True)
+
+
+def print_changes(changes: Sequence[Mapping[str, str]], failed: bool = False) -> None:
+    """After a failure, an empty list does not mean that all is as it should be."""
+    for change in changes:
+        print("{host}: {what}".format(**change))
+    if not (changes or failed):
+        print("No changes.")
+
+
+def finish(errors: list[dict[str, str]], failed: bool = False, status: int = 1) -> None:
+    for error in errors:
+        say("error: {where}: {message}".format(**error))
+    if errors or failed:
+        raise typer.Exit(status)
+
+
+def clean_up_on_sigterm() -> None:
+    """By default it ends Python at once, and no `finally` runs."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 
 
 def size(amount: float) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aictl.cli.common import JsonOption, open_site, print_json, print_rows, say
+from aictl.cli.common import JsonOption, finish, open_site, print_json, print_rows, say
 from aictl.errors import AictlError, BadInput
 
 if TYPE_CHECKING:
@@ -25,13 +25,6 @@ def ask(
     outcome = ask_hosts(site, playbook, make_request(site, hosts=names, **fields))
     errors = [{"where": failure.host, "message": f"{failure.cause}. {failure.advice}"} for failure in outcome.failures]
     return {name: result[key] for name, result in sorted(outcome.results.items()) if key in result}, errors
-
-
-def finish(errors: list[dict[str, str]], failed: bool = False, status: int = 1) -> None:
-    for error in errors:
-        say("error: {where}: {message}".format(**error))
-    if errors or failed:
-        raise typer.Exit(status)
 
 
 def _new_profile_path(site: "Site", name: str, hosts: list[str]) -> Path:

@@ -1,13 +1,22 @@
 """`aictl inventory`."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, print_rows, say
+from aictl.cli.common import (
+    DryRunOption,
+    JsonOption,
+    Language,
+    YesOption,
+    open_site,
+    print_json,
+    print_rows,
+    say,
+    site_path,
+)
 from aictl.cli.operation import confirm
 from aictl.cli.secret import ask_vault_password
 from aictl.errors import BadInput, InvalidFiles
@@ -17,11 +26,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Exchange the list of hosts with a spreadsheet.", no_args_is_help=True)
 _SHOWN = ("name", "address", "bmc", "profile", "roles")
-
-
-class Language(StrEnum):
-    en = "en"
-    zh = "zh"
 
 
 _Language = Annotated[Language, typer.Option(help="Of the headers.")]
@@ -128,5 +132,5 @@ def template(context: typer.Context, file: _Target, language: _Language = Langua
     """
     from aictl.site.profiles import check_profiles
 
-    folder = context.obj.parent if context.obj.is_file() else context.obj
+    folder = path.parent if (path := site_path(context)).is_file() else path
     _write(file, None, sorted(check_profiles(folder, [])), language, yes)

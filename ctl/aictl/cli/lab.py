@@ -6,16 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, open_site, print_json, say, site_path
+from aictl.cli.common import AssumedYesOption, DryRunOption, JsonOption, open_site, print_json, say, site_path
 from aictl.errors import AictlError, BadInput
 
 if TYPE_CHECKING:
     from aictl.lab.state import Lab
 
 app = typer.Typer(help="Run a site's hosts on this machine, to learn and rehearse on.", no_args_is_help=True)
-
-
-_AssumedYes = Annotated[bool, typer.Option("--yes", "-y", help="For scripts; the lab never asks.")]
 
 
 class Power(StrEnum):
@@ -43,7 +40,7 @@ def up(
     vm_host: Annotated[
         list[str] | None, typer.Option(metavar="HOST", help="A virtual machine among containers. Repeatable.")
     ] = None,
-    _yes: _AssumedYes = False,
+    _yes: AssumedYesOption = False,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -121,7 +118,7 @@ def cable(
 
 @app.command()
 def power(
-    context: typer.Context, state: Power, host: str, _yes: _AssumedYes = False, dry_run: DryRunOption = False
+    context: typer.Context, state: Power, host: str, _yes: AssumedYesOption = False, dry_run: DryRunOption = False
 ) -> None:
     """Cut the power of a host, a NAS or a switch, or switch it on. Its disk is kept.
 
@@ -144,7 +141,7 @@ def down(
     context: typer.Context,
     folder: Annotated[Path | None, typer.Argument(metavar="SITE", help="The site's folder.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every lab on this machine, even if its site is gone.")] = False,
-    _yes: _AssumedYes = False,
+    _yes: AssumedYesOption = False,
     dry_run: DryRunOption = False,
 ) -> None:
     """Delete the lab's hosts and their disks. The site and the cache stay.

@@ -1,15 +1,22 @@
 """`aictl os`."""
 
-import signal
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from aictl.cli.bmc import ask_boards
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, say
-from aictl.cli.hardware import finish
+from aictl.cli.common import (
+    DryRunOption,
+    JsonOption,
+    YesOption,
+    clean_up_on_sigterm,
+    finish,
+    open_site,
+    print_changes,
+    print_json,
+    say,
+)
 from aictl.cli.operation import confirm, make_request
 from aictl.errors import AictlError, BadInput, Refused
 
@@ -77,7 +84,7 @@ def install(
     if not dry_run:
         say("\n".join("{host}: {what}".format(**change) for change in changes))
         confirm("Go ahead?", yes)
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+        clean_up_on_sigterm()
         (installer := Installer(chosen, port, media, say)).run(seconds)
         errors = [{"where": own.target.name, "message": own.error} for own in installer.installs if own.error]
         changes = [change for change, own in zip(changes, installer.installs, strict=True) if own.ready]
@@ -85,7 +92,7 @@ def install(
     if as_json:
         print_json({"changes": changes, "errors": errors})
     else:
-        print(*("{host}: {what}".format(**change) for change in changes), sep="\n")
+        print_changes(changes, bool(errors))
     finish(errors, status=Refused.exit_code if refused else 1)
 
 

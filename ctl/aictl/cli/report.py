@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from aictl.cli.common import JsonOption, open_site, print_json, print_rows, say
+from aictl.cli.common import JsonOption, Language, open_site, print_json, print_rows, say
 
 app = typer.Typer(help="Reports on the cluster.", no_args_is_help=True)
 
@@ -18,11 +18,6 @@ class View(StrEnum):
     node = "node"
     tenant = "tenant"
     user = "user"
-
-
-class Language(StrEnum):
-    en = "en"
-    zh = "zh"
 
 
 @app.command()

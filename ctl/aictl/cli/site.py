@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, open_site, print_json, say, site_path
+from aictl.cli.common import AssumedYesOption, DryRunOption, JsonOption, open_site, print_json, say, site_path
 from aictl.errors import BadInput, Finding
 
 app = typer.Typer()
@@ -61,7 +61,7 @@ def validate(context: typer.Context, as_json: JsonOption = False) -> None:
 @site_app.command()
 def pull(
     context: typer.Context,
-    _yes: Annotated[bool, typer.Option("--yes", "-y", help="For scripts; this never asks.")] = False,
+    _yes: AssumedYesOption = False,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:

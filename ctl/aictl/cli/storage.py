@@ -4,8 +4,19 @@ from typing import Annotated, Any
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, print_rows, say, size
-from aictl.cli.hardware import Hosts, ask, finish
+from aictl.cli.common import (
+    DryRunOption,
+    JsonOption,
+    YesOption,
+    finish,
+    open_site,
+    print_changes,
+    print_json,
+    print_rows,
+    say,
+    size,
+)
+from aictl.cli.hardware import Hosts, ask
 from aictl.cli.operation import BreakOption, confirm, make_request, operate
 from aictl.errors import BadInput, Refused
 
@@ -194,5 +205,5 @@ def pin(
     changes = [
         {"host": name, "what": f"pin {', '.join(own['serials'])} as RAID {own['raid']}"} for name, own in picked.items()
     ]
-    print_json({"changes": changes}) if as_json else print(*("{host}: {what}".format(**c) for c in changes), sep="\n")
+    print_json({"changes": changes}) if as_json else print_changes(changes)
     say("Nothing was written." if dry_run else "Next: aictl apply")

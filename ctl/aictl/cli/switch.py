@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_json, say
-from aictl.cli.hardware import finish
+from aictl.cli.common import DryRunOption, JsonOption, YesOption, finish, open_site, print_json, say
 from aictl.cli.operation import BreakOption, RevertOption, confirm, make_request, report, require_terminal, run
 from aictl.errors import AictlError, BadInput
 

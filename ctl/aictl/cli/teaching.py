@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aictl.cli.common import open_site, print_json, say, site_path
+from aictl.cli.common import open_site, print_changes, print_json, say, site_path
 from aictl.errors import BadInput
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ def report(changes: Sequence[Mapping[str, str]], as_json: bool, warnings: Sequen
     if as_json:
         print_json({"changes": changes, "warnings": [{"where": "", "message": text} for text in warnings]} | more)
     else:
-        print(*["{host}: {what}".format(**change) for change in changes] or ["No changes."], sep="\n")
+        print_changes(changes)
 
 
 def report_one(subject: str, what: str | None, as_json: bool, warnings: Sequence[str] = (), **more: Any) -> None:
