@@ -23,6 +23,7 @@ from aictl.engine import ssh, vault
 from aictl.errors import AictlError, Refused
 from aictl.files import write_atomically
 from aictl.paths import cache_dir
+from aictl.site.catalog import MACHINES
 from aictl.site.model import Site
 
 REMOTE_KUBECTL = "/usr/local/bin/kubectl"
@@ -99,8 +100,7 @@ def kubeconfig(site: Site, door: Door, server: str | None = None) -> str:
 def _local_kubectl(site: Site, door: Door) -> str | None:
     """The cluster's own kubectl if it runs on this machine and is the catalog's; else the one on PATH."""
     entry = site.downloads["kubectl"]
-    digests = {str(architecture): digest for architecture, digest in entry.sha256.items()}
-    digest = digests.get({"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), ""))
+    digest = next((own for kind, own in entry.sha256.items() if MACHINES.get(kind) == platform.machine()), None)
     if digest and door.system == f"{platform.system()} {platform.machine()}":
         path = cache_dir() / "kubectl" / digest / "kubectl"
         if not path.exists():
@@ -146,9 +146,9 @@ def run_kubectl(site: Site, arguments: Sequence[str]) -> int:
     ):
         config = Path(folder, "kubeconfig")
         write_atomically(config, kubeconfig(site, door, f"https://127.0.0.1:{port}"), 0o600)
-        # kubectl keys its cache by port, which is new each time.
         inherited = {
             name: value for name, value in os.environ.items() if name not in (ssh.SUDO_PASSWORD, vault.PASSWORD)
         }
+        # kubectl keys its cache by port, which is new each time.
         environment = inherited | {"KUBECONFIG": str(config), "KUBECACHEDIR": str(Path(folder, "cache"))}
         return subprocess.call([kubectl, *arguments], env=environment)

@@ -37,4 +37,4 @@ def report(site: Site, outcome: Outcome | None, today: date) -> dict[str, Any]:
             {"name": name, "versions": runs, "differs": differs or []}
             | {key: found.get(key) for key in ("system", "architecture", "kernel", "drivers")}
         )
-    return {"pinned": pins, "images": [f"{image.name}:{image.tag}" for image in images.values()], "hosts": hosts}
+    return {"pinned": pins, "images": [image.reference for image in images.values()], "hosts": hosts}

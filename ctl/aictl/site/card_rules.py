@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from aictl.errors import Finding
 from aictl.site import compatibility
 from aictl.site.cards import RUNTIMES, HostCards
-from aictl.site.document import KeyPath, Node
+from aictl.site.document import Node, Objections
 from aictl.site.model import Site
 from aictl.site.schema import Vendor
 from aictl.site.wording import listed, unknown
-
-Objections = Iterator[tuple[KeyPath, str]]
 
 
 def no_mig(name: str, cards: HostCards) -> str | None:

@@ -1,5 +1,6 @@
 """A YAML document as a tree that remembers where each value was written."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from aictl.errors import Finding
 from aictl.site.wording import bare
 
 KeyPath = tuple[str | int, ...]
+Objections = Iterator[tuple[KeyPath, str]]
 
 
 class Plain(str):

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from aictl.errors import BadInput
-from aictl.files import write_atomically
+from aictl.files import add_line, write_atomically
 from aictl.paths import COLLECTION
 from aictl.site.load import SITE_FILE
 from aictl.site.profiles import FOLDER as PROFILES
 from aictl.site.wording import unknown
 
 EXAMPLES = COLLECTION / "inventories"
-_IGNORED = b".aictl/"
+_IGNORED = ".aictl/"
 
 
 def example_names() -> list[str]:
@@ -43,7 +43,5 @@ def create_site(folder: Path, example: str) -> Path:
 
 
 def _ignore_run_logs(file: Path) -> None:
-    present = file.read_bytes() if file.exists() else b""
-    if _IGNORED not in present.splitlines():
-        with file.open("ab") as stream:
-            stream.write((b"\n" if present and not present.endswith(b"\n") else b"") + _IGNORED + b"\n")
+    if not file.exists() or _IGNORED.encode() not in file.read_bytes().splitlines():
+        add_line(file, _IGNORED)

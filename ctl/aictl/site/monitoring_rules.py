@@ -1,7 +1,7 @@
 """Rules for monitoring."""
 
+from aictl.site.document import Objections
 from aictl.site.model import Site
-from aictl.site.platform_rules import Objections
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_ports import LOOPBACK_PORTS, PORTS
 
 

@@ -1,14 +1,10 @@
 """Rules for the teaching platform."""
 
-from collections.abc import Iterator
-
-from aictl.site.document import KeyPath
+from aictl.site.document import Objections
 from aictl.site.model import Site
 from aictl.site.schema import API_PORT
 from aictl.site.storage import has_class
 from aictl.site.wording import unknown
-
-Objections = Iterator[tuple[KeyPath, str]]
 
 
 def _names(site: Site) -> Objections:

@@ -3,13 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from aictl.site.document import KeyPath
+from aictl.site.document import Objections
 from aictl.site.model import Site
 from aictl.site.profile import Profile
 from aictl.site.wiring import cables_of, planes_of, ports_of, speed_of
 from aictl.site.wording import listed
-
-Objections = Iterator[tuple[KeyPath, str]]
 
 GB_PER_S_PER_CARD = 1
 _GIB_PER_CARD = 32

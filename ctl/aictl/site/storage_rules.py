@@ -1,16 +1,13 @@
 """Rules for arrays, mounts and local disks."""
 
 import re
-from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from aictl.site.document import KeyPath
+from aictl.site.document import Objections
 from aictl.site.model import Site
 from aictl.site.storage import LOCAL
 from aictl.site.storage_schema import Mount
 from aictl.site.wording import shown, unknown
-
-Objections = Iterator[tuple[KeyPath, str]]
 
 _SOURCES = {
     "nfs": (r"[^/\s]+:/.*", "192.0.2.20:/export"),

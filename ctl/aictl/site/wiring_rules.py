@@ -5,14 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from ipaddress import IPv4Address
 
-from aictl.site.document import KeyPath
+from aictl.site.document import Objections
 from aictl.site.model import Site
 from aictl.site.ports import port_key, switch_port
 from aictl.site.wiring import Cable, cables_of, is_lacp, lag_of, planes_of, ports_of
 from aictl.site.wiring_schema import Link
 from aictl.site.wording import listed, unknown
-
-Objections = Iterator[tuple[KeyPath, str]]
 
 
 def _networks(site: Site) -> Objections:
