@@ -110,12 +110,15 @@ def converge(changes: Changes, wanted: Mapping[str, Any], may_cut: bool) -> dict
         if may_cut:
             raise HostError(str(error), error.advice or "Run `aictl hardware check`.") from error
         return {"pending": None, "problem": str(error)}
+    # The tool numbers what it finds, so with a card gone a layout or an address could land on the wrong one.
+    counted = f"{cards.TOOLS[wanted['vendor']]} finds {len(found)} cards, and its profile has {wanted['count']}"
+    short = counted if len(found) != wanted["count"] else None
     if wanted["vendor"] == "nvidia":
         if not Path("/dev/nvidia-uvm").exists() and changes.make("make the driver's device nodes"):
             run(*_DEVICE_NODES)
             _refresh_cdi()
         _tune_nvidia(changes, found, wanted, earlier)
-    elif wanted["hccn"]:
+    elif wanted["hccn"] and not short:
         _address_chips(changes, found, wanted["hccn"])
     if wanted["acs_off"] and (bridges := pci.acs_in_the_way(pci.scan())):
         for bridge in bridges if changes.make(f"switch ACS off at {', '.join(bridges)}") else ():
@@ -123,9 +126,6 @@ def converge(changes: Changes, wanted: Mapping[str, Any], may_cut: bool) -> dict
     numbered, layouts = {str(number): card for number, card in enumerate(found)}, wanted["layouts"]
     present = {number: slices.layout_of(card) for number, card in numbered.items()}
     chosen = {n: card for n, card in numbered.items() if slices.differs(card, present[n], layouts.get(n, []))}
-    # The tool numbers what it finds, so with a card gone a layout could land on the wrong one.
-    counted = f"{cards.TOOLS[wanted['vendor']]} finds {len(found)} cards, and its profile has {wanted['count']}"
-    short = counted if len(found) != wanted["count"] else None
     if short and chosen:
         return {"pending": None, "problem": short}
     reshared = any(earlier.get(key, wanted[key]) != wanted[key] for key in ("plugin", "tasks_per_card"))
