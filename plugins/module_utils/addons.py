@@ -51,7 +51,9 @@ def _require_ready(changes: Changes, kubectl: Kubectl, own: Mapping[str, Any], s
 
 def _remove(changes: Changes, kubectl: Kubectl, release: Release) -> None:
     """A chart's kinds of object would go with it, and all jobs of those kinds."""
-    for text in release.status().get("manifest", "").split("\n---"):
+    if not (status := release.status()):
+        raise HostError(f"Helm does not say what {release.name} holds, so it stays", "Run `aictl status`.")
+    for text in status.get("manifest", "").split("\n---"):
         if "\nkind: CustomResourceDefinition" in text and "scope: Namespaced" in text:
             for kind in re.findall(r"(?m)^  name: (\S+)$", text):
                 if kubectl.run("get", kind, "--all-namespaces", "--output=name", "--ignore-not-found").strip():
