@@ -1,4 +1,4 @@
-"""The format of a backup; docs/backup.md describes it. Hosts and the controller share this code."""
+"""The format of a backup; docs/backups.md describes it. Hosts and the controller share this code."""
 
 from __future__ import annotations
 

@@ -81,7 +81,7 @@ def run(
     chosen = [name for name, cards in nodes.items() if not unfit(cards) and changes.make("run the all-reduce", name)]
     if not chosen:
         return {}
-    known = {node["metadata"]["name"]: node for node in retry(lambda: kubectl.items("nodes"), 30)}
+    known = kubectl.nodes()
     remove = ["delete", _NAMESPACE, "--ignore-not-found", *(f"pod/aictl-burnin-{name}" for name in chosen)]
     kubectl.run(*remove)
     kubectl.run(

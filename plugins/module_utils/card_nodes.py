@@ -18,10 +18,6 @@ UNPROVED, FAILED = "cards-unproved", "cards-failed-burn-in"
 _PLUGIN_PODS = "--selector=app.kubernetes.io/component in (device-plugin,hami-device-plugin)"
 
 
-def _nodes(kubectl: Kubectl) -> dict[str, dict[str, Any]]:
-    return {node["metadata"]["name"]: node for node in retry(lambda: kubectl.items("nodes"), 30)}
-
-
 def _plugin(node: Mapping[str, Any]) -> str | None:
     return node.get("metadata", {}).get("labels", {}).get(LABEL)  # type: ignore[no-any-return]
 
@@ -49,7 +45,7 @@ def assign(changes: Changes, address: str, cluster_exists: bool, plugins: Mappin
     kubectl = Kubectl(address)
     if (cluster_exists or not changes.check_mode) and not kubectl.answers(changes):
         return
-    nodes = _nodes(kubectl) if cluster_exists or not changes.check_mode else {}
+    nodes = kubectl.nodes() if cluster_exists or not changes.check_mode else {}
     for name, plugin in sorted(plugins.items()):
         what = f"run the device plugin {plugin}" if plugin else "stop the device plugin"
         if _plugin(nodes.get(name, {})) != plugin and changes.make(what, host=name):
@@ -61,7 +57,7 @@ def assign(changes: Changes, address: str, cluster_exists: bool, plugins: Mappin
 def pause(changes: Changes, address: str, nodes: Sequence[str], paused: bool) -> None:
     """A plugin holds the cards open, and reads their layout only when it starts."""
     kubectl = Kubectl(address)
-    for name, node in _nodes(kubectl).items():
+    for name, node in kubectl.nodes().items():
         plugin = _plugin(node)
         if name in nodes and plugin and plugin.startswith(_PAUSED) != paused:  # noqa: SIM102
             if changes.make(f"{'pause' if paused else 'resume'} the device plugin", host=name):
@@ -79,7 +75,7 @@ def pause(changes: Changes, address: str, nodes: Sequence[str], paused: bool) ->
 
 
 def _doubts(kubectl: Kubectl, wanted: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
-    nodes, pods, found = _nodes(kubectl), _plugin_pods(kubectl), {}
+    nodes, pods, found = kubectl.nodes(), _plugin_pods(kubectl), {}
     for name, cards in wanted.items():
         offered, pod = nodes[name]["status"].get("allocatable", {}), pods.get(name, {})
         # Until kubelet's next report, the Node still shows what the last plugin offered.
@@ -131,7 +127,7 @@ def prove(
         retry(require_offers, timeout)
     except HostError:
         failed.update({name: doubt + _plugin_log(kubectl, name) for name, doubt in doubts.items()})
-    found = _nodes(kubectl)
+    found = kubectl.nodes()
     waiting = {name: why for name in nodes if name not in failed and (why := held_back(found[name]))}
     if burnin:
         results = burn_in.run(changes, kubectl, {name: sound[name] for name in waiting if name in sound}, **burnin)
@@ -158,7 +154,7 @@ def burn(changes: Changes, address: str, nodes: Mapping[str, Any], burnin: Mappi
         results = burn_in.run(changes, kubectl, nodes, **burnin)
     finally:
         drain.release(changes, address, list(nodes), ["cards"])
-    for name, node in _nodes(kubectl).items():
+    for name, node in kubectl.nodes().items():
         if (
             name in results
             and not results[name]["problem"]

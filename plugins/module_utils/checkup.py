@@ -26,6 +26,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils import (
     pci,
     share_health,
     survey,
+    systemd,
     xids,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.api import Api
@@ -41,12 +42,7 @@ _FOLDERS = ["/", "/var/lib/etcd", "/var/lib/containerd", "/var/lib/kubelet", "/v
 
 
 def _stopped(units: Sequence[str]) -> dict[str, str]:
-    states = dict(zip(units, attempt("systemctl", "is-active", *units).stdout.split()))
-    return {
-        unit: f"{state}: " + last_lines(attempt("journalctl", "-u", unit, "-n2", "-ocat", "--no-pager").stdout, 2)
-        for unit, state in states.items()
-        if state not in ("active", "reloading")
-    }
+    return {unit: f"{state}: {last_lines(systemd.journal(unit), 2)}" for unit, state in systemd.stopped(units).items()}
 
 
 def _disks(more: Sequence[str]) -> list[dict[str, Any]]:

@@ -25,6 +25,11 @@ def converge_text(changes: Changes, path: Path, wanted: str, mode: int | None = 
         selinux.relabel(path)
 
 
+def owed_restart(unit: str) -> Path:
+    """It exists while the unit has yet to read a file that has changed."""
+    return RUN_FOLDER / "stale" / unit
+
+
 def _converge_file(changes: Changes, file: dict[str, Any], mirrors: Mirrors, stale_marker: Path | None) -> bool:
     """Says whether the unit must read the file again."""
     path, mode, digest = Path(file["path"]), int(file["mode"], 8), file.get("digest")
@@ -52,7 +57,7 @@ def converge(
     health_url: str | None,
     mirrors: Sequence[str],
 ) -> None:
-    marker = RUN_FOLDER / "stale" / unit if unit else None
+    marker = owed_restart(unit) if unit else None
     source = Mirrors(mirrors)
     differed = [_converge_file(changes, file, source, marker if file["restart"] else None) for file in files]
     if not unit or not marker:

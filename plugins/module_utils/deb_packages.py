@@ -10,7 +10,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils import systemd
 from ansible_collections.aictl.cluster.plugins.module_utils.apt import parse_index
 from ansible_collections.aictl.cluster.plugins.module_utils.bundle import Mirrors
 from ansible_collections.aictl.cluster.plugins.module_utils.component import converge_text
-from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
+from ansible_collections.aictl.cluster.plugins.module_utils.files import HEADER, read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.package_manager import STALE_BUNDLE, UNIT, WORK
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, attempt, retry, run
 
@@ -99,4 +99,4 @@ class Apt:
         if Path("/etc/needrestart").exists():
             # Ubuntu restarts every service that uses an updated library, on all hosts within the same hour.
             rule = "$nrconf{override_rc}{qr(^(?:aictl-.*|containerd|haproxy|keepalived|kubelet)\\.service$)} = 0;"
-            converge_text(changes, Path("/etc/needrestart/conf.d/aictl.conf"), f"# Managed by aictl.\n{rule}\n")
+            converge_text(changes, Path("/etc/needrestart/conf.d/aictl.conf"), f"{HEADER}{rule}\n")

@@ -17,7 +17,7 @@ _HEARTBEAT_S = 14
 def require_dead(changes: Changes, address: str, nodes: Sequence[str], evict_jobs: bool) -> None:
     """A host that is only closed to SSH may run jobs that nobody can list."""
     kubectl = Kubectl(address)
-    ready = [node["metadata"]["name"] for node in retry(lambda: kubectl.items("nodes"), 60) if is_ready(node)]
+    ready = [name for name, node in kubectl.nodes().items() if is_ready(node)]
     if doubtful := [] if evict_jobs else [name for name in nodes if name in ready]:
         before = heartbeats(kubectl)
         time.sleep(_HEARTBEAT_S)
@@ -33,7 +33,7 @@ def require_dead(changes: Changes, address: str, nodes: Sequence[str], evict_job
 
 def delete_nodes(changes: Changes, address: str, nodes: Sequence[str]) -> None:
     kubectl = Kubectl(address)
-    for name in [node["metadata"]["name"] for node in retry(lambda: kubectl.items("nodes"), 60)]:
+    for name in kubectl.nodes():
         if name in nodes and changes.make("delete its Node", host=name):
             # Its pods too: the cluster would take a minute to collect them, and the host may be back by then.
             pods = ["pods", "--all-namespaces", f"--field-selector=spec.nodeName={name}", "--force", "--grace-period=0"]

@@ -29,10 +29,6 @@ _LASTING = ("drain", "stop", FAULT)
 _MOVE_S = 180
 
 
-def _nodes(kubectl: Kubectl) -> dict[str, dict[str, Any]]:
-    return {node["metadata"]["name"]: node for node in retry(lambda: kubectl.items("nodes"), 60)}
-
-
 def cordoned_for(node: Mapping[str, Any]) -> str | None:
     """None if it is open, and `admin` if someone else closed it."""
     if not node["spec"].get("unschedulable"):
@@ -58,7 +54,7 @@ def cordon(
     """Returns the nodes that are closed for this operation alone."""
     kubectl, ours = Kubectl(address), []
     in_the_way = [*jobs.jobs_on(kubectl, nodes, spared=spared), *other_jobs]
-    for name, node in _nodes(kubectl).items():
+    for name, node in kubectl.nodes().items():
         if name in nodes and (earlier := cordoned_for(node)) not in ("admin", *_LASTING):
             ours.append(name)
             if earlier != reason and changes.make("cordon", host=name):
@@ -72,7 +68,7 @@ def cordon(
 def release(changes: Changes, address: str, nodes: Sequence[str], reasons: Sequence[str]) -> None:
     """With no reasons, any cordon goes."""
     kubectl = Kubectl(address)
-    for name, node in _nodes(kubectl).items():
+    for name, node in kubectl.nodes().items():
         reason = cordoned_for(node)
         if name in nodes and reason and (not reasons or reason in reasons) and changes.make("uncordon", host=name):
             _set_cordon(kubectl, name, None)
@@ -126,7 +122,7 @@ def _move_pods(
     evict_jobs: bool,
     spared: Sequence[str] | None,
 ) -> None:
-    known, pods = _nodes(kubectl), jobs.live_pods(kubectl)
+    known, pods = kubectl.nodes(), jobs.live_pods(kubectl)
     kinds = ("replica", "job") if evict_jobs else ("replica",)
     # Only those here now: a pod that is pinned to the node would come back for ever.
     leaving = [

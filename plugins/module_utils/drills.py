@@ -98,8 +98,7 @@ def watch(changes: Changes, address: str, api: str, port: int, node: str, lost: 
     gap = max(later - earlier for earlier, later in zip(answers, [*answers[1:], time.monotonic()]))
     found = {"gap_s": round(gap, 1), "outage_s": seconds, "api_answers": _reads(api, port)}
     found |= {"host_was_out": not endpoints.is_listening(lost, _KUBELET_PORT)}
-    nodes = retry(lambda: Kubectl(address).items("nodes"), 30)
-    closed = [own["metadata"]["name"] for own in nodes if drain.cordoned_for(own) == drain.FAULT]
+    closed = [name for name, own in Kubectl(address).nodes().items() if drain.cordoned_for(own) == drain.FAULT]
     return {"report": {"drill": found | {"was_closed": node in closed}}}
 
 

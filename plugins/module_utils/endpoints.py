@@ -44,9 +44,9 @@ def asking(
         raise HostError(f"{address}:{port} does not answer: {error}") from error
 
 
-def is_listening(address: str, port: int) -> bool:
+def is_listening(address: str, port: int, timeout: float = 3) -> bool:
     with socket.socket() as probe:
-        probe.settimeout(3)
+        probe.settimeout(timeout)
         try:
             return not probe.connect_ex((address, port))
         except OSError:  # A name that does not resolve.

@@ -10,6 +10,7 @@ from typing import Any
 from ansible_collections.aictl.cluster.plugins.module_utils import monitored
 from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import ADMIN_CONF, Kubectl
+from ansible_collections.aictl.cluster.plugins.module_utils.systemd import LOG_FOLDER
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, attempt
 
 _MOST_BYTES = 200_000
@@ -51,7 +52,7 @@ def gather(changes: Changes, address: str) -> dict[str, Any]:
         commands[kind] = [*Kubectl(address).command, "get", kind, "-A", "--output=wide", "--request-timeout=5s"]
     done = {name: attempt(*command, timeout=20) for name, command in commands.items()}
     files = {f"{name}.txt": said.stdout + said.stderr for name, said in done.items() if said.returncode != 127}
-    files |= {f"aictl/{path.name}": _tail(path) for path in Path("/var/log/aictl").glob("*") if path.is_file()}
+    files |= {f"aictl/{path.name}": _tail(path) for path in LOG_FOLDER.glob("*") if path.is_file()}
     for path in Path("/var/log/pods").glob("kube-system_*/*/*.log"):
         files[f"pods/{path.parts[-3].split('_')[1]}-{path.parent.name}-{path.name}"] = _tail(path)
     for secret in filter(None, _held_secrets()):

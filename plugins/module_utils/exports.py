@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils import component, mount_units
-from ansible_collections.aictl.cluster.plugins.module_utils.files import make_folders
+from ansible_collections.aictl.cluster.plugins.module_utils.files import HEADER, make_folders
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError
 
 FILE = Path("/etc/exports.d/aictl.exports")
@@ -24,7 +24,7 @@ def exports_text(shares: Sequence[Mapping[str, Any]]) -> str:
         options += ["root_squash" if share["root_squash"] else "no_root_squash"]
         clients = " ".join(f"{client}({','.join(options)})" for client in share["clients"])
         lines.append(f"{_escaped(share['folder'])} {clients}\n")
-    return mount_units.HEADER + "".join(lines)
+    return HEADER + "".join(lines)
 
 
 def converge(changes: Changes, shares: Sequence[Mapping[str, Any]], disks_at: str | None) -> None:
@@ -39,6 +39,6 @@ def converge(changes: Changes, shares: Sequence[Mapping[str, Any]], disks_at: st
     files = [{"path": FILE, "content": exports_text(shares), "mode": "0644", "restart": True}]
     if disks_at:  # Else the server would stay down after a boot in which its disks came late.
         drop_in = mount_units.UNITS / f"{mount_units.unit_of(disks_at)}.d" / "nfs-server.conf"
-        wish = f"{mount_units.HEADER}[Unit]\nWants=nfs-server.service\n"
+        wish = f"{HEADER}[Unit]\nWants=nfs-server.service\n"
         files.append({"path": drop_in, "content": wish, "mode": "0644", "restart": False})
     component.converge(changes, files, "nfs-server", True, "reload", None, [])

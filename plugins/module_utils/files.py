@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 CHUNK = 1 << 20
+HEADER = "# Managed by aictl.\n"
 
 
 def sha256_of(path: Path) -> str | None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils import firewall, selinux, systemd
-from ansible_collections.aictl.cluster.plugins.module_utils.component import converge_text
-from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text, write_atomically
-from ansible_collections.aictl.cluster.plugins.module_utils.work import RUN_FOLDER, Changes, run
+from ansible_collections.aictl.cluster.plugins.module_utils.component import converge_text, owed_restart
+from ansible_collections.aictl.cluster.plugins.module_utils.files import HEADER, read_text, write_atomically
+from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, run
 
 NETWORK_MANAGER = Path("/etc/NetworkManager/conf.d/99-aictl.conf")
 
@@ -19,8 +19,8 @@ def _hide_from_network_manager(changes: Changes, interfaces: Sequence[str]) -> N
         return
     devices = ";".join(f"interface-name:{name}" for name in interfaces)
     # With +=, the list that the host already has is kept.
-    wanted = f"# Managed by aictl.\n[keyfile]\nunmanaged-devices+={devices}\n"
-    owed = RUN_FOLDER / "stale" / "NetworkManager"
+    wanted = f"{HEADER}[keyfile]\nunmanaged-devices+={devices}\n"
+    owed = owed_restart("NetworkManager")
     if read_text(NETWORK_MANAGER) != wanted and not changes.check_mode:
         write_atomically(owed, "")
     converge_text(changes, NETWORK_MANAGER, wanted)

@@ -12,10 +12,11 @@ from ansible_collections.aictl.cluster.plugins.module_utils import (
     maintenance,
     share_health,
     survey,
+    systemd,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.card_nodes import held_back
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl, is_ready
-from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, attempt
+from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError
 
 
 def _nodes(address: str) -> dict[str, Any] | None:
@@ -41,17 +42,16 @@ def _nodes(address: str) -> dict[str, Any] | None:
 def report(
     changes: Changes, address: str, vip: str | None, units: Sequence[str], mounts: Sequence[str] = ()
 ) -> dict[str, Any]:
-    states = attempt("systemctl", "is-active", *units).stdout.split()
     found: dict[str, Any] = {
         "cluster": (survey.read_identity() or {}).get("id"),
         "membership": kubeadm.membership(),
         "kubelet_version": survey.kubelet_version(),
-        "stopped": [unit for unit, state in zip(units, states) if state != "active"],
+        "stopped": list(systemd.stopped(units)),
         "upgrading": maintenance.unfinished_step(),
         "mounts": share_health.probe(mounts),
         "holds_vip": vip in survey.interfaces(),
     }
-    if kubeadm.ETCD_DATA.exists():
+    if etcd.DATA.exists():
         found["etcd"], found["api"] = etcd.is_healthy(address), endpoints.api_is_ready(address)
         found["nodes"] = _nodes(address) if found["api"] else None
     return found

@@ -16,7 +16,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes,
 
 class Release:
     def __init__(self, address: str, name: str, namespace: str) -> None:
-        self.name, self.namespace = name, namespace
+        self.name, self.namespace, self.kubectl = name, namespace, Kubectl(address)
         server = f"--kube-apiserver=https://{address}:{API_PORT}"
         self.helm = ["helm", f"--kubeconfig={ADMIN_CONF}", server, f"--namespace={namespace}"]
 
@@ -33,7 +33,7 @@ class Release:
         # Helm refuses to go on after a run that was killed. The cluster's lock says that none is at work.
         if status.get("info", {}).get("status", "").startswith("pending-"):
             record = f"secret/sh.helm.release.v1.{self.name}.v{status['version']}"
-            run("kubectl", f"--kubeconfig={ADMIN_CONF}", "delete", f"--namespace={self.namespace}", record)
+            self.kubectl.run("delete", f"--namespace={self.namespace}", record)
         with tempfile.TemporaryDirectory() as folder:
             fetch(chart := Path(folder, "chart"))
             own = ["--install", "--values=-", f"--description={digest}", *options]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import shutil
-import socket
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import IPv4Interface, ip_address
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils import interfaces, netplan, network_revert, systemd
+from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import is_listening
 from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.interfaces import Interface
 from ansible_collections.aictl.cluster.plugins.module_utils.network_manager import NetworkManager
@@ -61,15 +61,9 @@ def with_gateway(wanted: Sequence[Interface], routes: Sequence[Mapping[str, Any]
 
 
 def _answering(peers: Sequence[str], port: int) -> list[str]:
-    def answers(address: str) -> bool:
-        try:
-            socket.create_connection((address, port), timeout=2).close()
-        except OSError:
-            return False
-        return True
-
     with ThreadPoolExecutor(8) as pool:
-        return [address for address, answer in zip(peers, pool.map(answers, peers)) if answer]
+        answers = pool.map(lambda address: is_listening(address, port, timeout=2), peers)
+    return [address for address, answer in zip(peers, answers) if answer]
 
 
 def _begin(changes: Changes, wanted: Sequence[Interface], address: str, vip: str | None, seconds: int) -> bool:

@@ -7,10 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ansible_collections.aictl.cluster.plugins.module_utils.component import converge_text
-from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
+from ansible_collections.aictl.cluster.plugins.module_utils.files import HEADER, read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, run
-
-HEADER = "# Managed by aictl.\n"
 
 
 def _is_loaded(module: str) -> bool:

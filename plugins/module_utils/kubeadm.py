@@ -33,7 +33,6 @@ TOKEN_LIFE = "30m"
 # Written before kubeadm starts, and removed by its unit when it has succeeded.
 UNFINISHED = Path("/var/lib/aictl/kubeadm-unfinished")
 MANIFESTS = Path("/etc/kubernetes/manifests")
-ETCD_DATA = etcd.DATA
 # Each static pod, and the phase of `kubeadm init` that writes only its manifest.
 STATIC_PODS = {
     "etcd": ["etcd", "local"],
@@ -47,7 +46,7 @@ def membership() -> str:
     """`none`, `member`, or the unfinished step: `init`, `join`, `restore` or `teardown`."""
     if unfinished := read_text(UNFINISHED):
         return str(json.loads(unfinished)["step"])
-    return "member" if KUBELET_CONF.exists() or ETCD_DATA.exists() else "none"
+    return "member" if KUBELET_CONF.exists() or etcd.DATA.exists() else "none"
 
 
 def note_unfinished(step: str) -> None:
@@ -123,15 +122,15 @@ def found(changes: Changes, node: dict[str, Any], cluster: Sequence[dict[str, An
     config = init_config(node, cluster)
     if state == "none":
         _check_first("init", config)
-    elif not ETCD_DATA.exists():
+    elif not etcd.DATA.exists():
         _drop_cut_files()
     _run_step("init", config, ["preflight", "show-join-command"], "--skip-token-print")
 
 
 def restore_static_pods(changes: Changes, node: dict[str, Any], cluster: Sequence[dict[str, Any]]) -> None:
-    if not ETCD_DATA.exists():
+    if not etcd.DATA.exists():
         # With no data, a rewritten manifest would start a new etcd cluster of one.
-        raise HostError(f"{ETCD_DATA} is gone from this control host", "Run `aictl node replace` for it.")
+        raise HostError(f"{etcd.DATA} is gone from this control host", "Run `aictl node replace` for it.")
     for name, phase in STATIC_PODS.items():
         if not read_text(MANIFESTS / f"{name}.yaml") and changes.make(f"restore the {name} manifest"):
             run(KUBEADM, "init", "phase", *phase, f"--config={init_config(node, cluster)}")
@@ -194,7 +193,7 @@ def join(
     config = _join_config(node, endpoint, ticket, control)
     if state == "none":
         _check_first("join", config)
-    if not ETCD_DATA.exists():
+    if not etcd.DATA.exists():
         _drop_cut_files()
     if control:
         # etcd answers only to certificates of its own CA, so these come first. They change nothing in the cluster.

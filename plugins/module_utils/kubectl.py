@@ -26,6 +26,10 @@ class Kubectl:
     def items(self, *arguments: str, timeout: float = 30) -> list[dict[str, Any]]:
         return list(json.loads(self.run("get", *arguments, "--output=json", timeout=timeout))["items"])
 
+    def nodes(self) -> dict[str, dict[str, Any]]:
+        """By name. An API server that is restarting gets a minute."""
+        return {node["metadata"]["name"]: node for node in retry(lambda: self.items("nodes"), 60)}
+
     def answers(self, changes: Changes) -> bool:
         """A real run waits for the API. Check mode cannot mend it, so it says what it could not see."""
         if self.address and api_is_ready(self.address):  # Several times quicker than starting kubectl.

@@ -11,15 +11,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils import component, monitored, served_certificates
+from ansible_collections.aictl.cluster.plugins.module_utils import component, monitored, served_certificates, systemd
 from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import PKI, is_listening
 from ansible_collections.aictl.cluster.plugins.module_utils.files import make_folders, read_text, write_atomically
 from ansible_collections.aictl.cluster.plugins.module_utils.monitored import ACCOUNT
 from ansible_collections.aictl.cluster.plugins.module_utils.work import (
-    RUN_FOLDER,
     Changes,
     HostError,
-    attempt,
     last_lines,
     retry,
     run,
@@ -59,7 +57,7 @@ def _own(path: Path, mode: int) -> None:
 def _keep_secret(changes: Changes, path: Path, content: str, unit: str | None) -> None:
     if (read_text(path) != content or not path.exists()) and changes.make(f"write {path}"):
         if unit:
-            write_atomically(RUN_FOLDER / "stale" / unit, "")
+            write_atomically(component.owed_restart(unit), "")
         write_atomically(path, content, 0o600)
     if not changes.check_mode:
         _own(path, 0o600)
@@ -80,8 +78,8 @@ def _require_listening(unit: str, endpoint: str) -> None:
     """systemd counts a service as running from the moment that it starts."""
     address, _, port = endpoint.partition(":")
     if not is_listening(address, int(port)):
-        journal = attempt("journalctl", "--unit", unit, "--lines=8", "--output=cat", "--no-pager").stdout
-        raise HostError(f"{unit} did not start: {last_lines(journal)}", f"Read `journalctl -u {unit}` on the host.")
+        said = last_lines(systemd.journal(unit))
+        raise HostError(f"{unit} did not start: {said}", f"Read `journalctl -u {unit}` on the host.")
 
 
 def _keep_service(changes: Changes, service: Mapping[str, Any], mirrors: Sequence[str]) -> None:

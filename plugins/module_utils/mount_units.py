@@ -10,11 +10,10 @@ from pathlib import Path
 
 from ansible_collections.aictl.cluster.plugins.module_utils import mounts, systemd
 from ansible_collections.aictl.cluster.plugins.module_utils.component import converge_text
-from ansible_collections.aictl.cluster.plugins.module_utils.files import make_folders, read_text
+from ansible_collections.aictl.cluster.plugins.module_utils.files import HEADER, make_folders, read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, Refusal, run
 
 UNITS = Path("/usr/local/lib/systemd/system")
-HEADER = "# Managed by aictl.\n"
 _GET_FLAGS, _SET_FLAGS, _IMMUTABLE = 0x80086601, 0x40086602, 0x10
 
 

@@ -8,14 +8,13 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
+from ansible_collections.aictl.cluster.plugins.module_utils.files import HEADER, read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.interfaces import BOND_MODES, Interface
 from ansible_collections.aictl.cluster.plugins.module_utils.work import attempt, run
 
 FOLDER = Path("/etc/netplan")
 FILE = FOLDER / "90-aictl.yaml"
 _CLOUD_INIT = Path("/etc/cloud/cloud.cfg.d/99-aictl.cfg")
-_HEADER = "# Managed by aictl.\n"
 _SECTIONS = {"port": "ethernets", "bond": "bonds", "vlan": "vlans"}
 # netplan itself needs the system Python's yaml.
 _AS_JSON = "import json, sys, yaml; json.dump(yaml.safe_load(sys.stdin) or {}, sys.stdout, default=str)"
@@ -71,7 +70,7 @@ class Netplan:
     ) -> dict[Path, str | None]:
         """netplan merges its files, so another's word on the same interface has to go. The original stays beside it."""
         found: dict[Path, str | None] = {}
-        namings = take_out(json.loads(read_text(FILE).removeprefix(_HEADER) or "{}"), replaced)
+        namings = take_out(json.loads(read_text(FILE).removeprefix(HEADER) or "{}"), replaced)
         for file in sorted(set(FOLDER.glob("*.yaml")) - {FILE}):
             other = json.loads(run("/usr/bin/python3", "-I", "-c", _AS_JSON, stdin=read_text(file)))
             if taken := take_out(other, replaced):
@@ -80,8 +79,8 @@ class Netplan:
                 found[original] = read_text(original) or read_text(file)
                 found[file] = f"# aictl has moved some interfaces to {FILE.name}.\n{json.dumps(other, indent=2)}\n"
         if _CLOUD_INIT.parent.exists():
-            found[_CLOUD_INIT] = f"{_HEADER}network: {{config: disabled}}\n"
-        return {**found, FILE: _HEADER + json.dumps(document(wanted, dns, namings), indent=2) + "\n"}
+            found[_CLOUD_INIT] = f"{HEADER}network: {{config: disabled}}\n"
+        return {**found, FILE: HEADER + json.dumps(document(wanted, dns, namings), indent=2) + "\n"}
 
     def activation(self, wanted: Sequence[Interface]) -> list[list[str]]:
         return [["netplan", "apply"]]

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ansible_collections.aictl.cluster.plugins.module_utils.files import HEADER
 from ansible_collections.aictl.cluster.plugins.module_utils.interfaces import BOND_MODES, Interface
 from ansible_collections.aictl.cluster.plugins.module_utils.work import attempt, run
 
@@ -42,7 +43,7 @@ def keyfile(own: Interface, dns: Mapping[str, Any]) -> str:
     if kind == "vlan":
         sections["vlan"] = {"id": own["id"], "parent": own["on"]}
     parts = (f"[{title}]\n" + "".join(f"{k}={v}\n" for k, v in keys.items()) for title, keys in sections.items())
-    return "# Managed by aictl.\n" + "\n".join(parts)
+    return HEADER + "\n".join(parts)
 
 
 class NetworkManager:

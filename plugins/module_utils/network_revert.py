@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ansible_collections.aictl.cluster.plugins.module_utils import selinux, systemd
-from ansible_collections.aictl.cluster.plugins.module_utils.files import write_atomically
+from ansible_collections.aictl.cluster.plugins.module_utils.files import HEADER, write_atomically
 from ansible_collections.aictl.cluster.plugins.module_utils.work import RUN_FOLDER, HostError, attempt, run
 
 Commands = Sequence[Sequence[str]]
@@ -24,8 +24,7 @@ _APPLYING, _TIMER = "aictl-network", "aictl-network-deadline"
 # Reverting renames it and keeping removes it, so only one of the two can win.
 _PENDING, _REVERTING = FOLDER / "pending", FOLDER / "reverting"
 _UNIT_FILE = Path(f"/usr/local/lib/systemd/system/{UNIT}.service")
-_UNIT_TEXT = f"""# Managed by aictl.
-[Unit]
+_UNIT_TEXT = f"""{HEADER}[Unit]
 Description=Takes back a change to the network that nobody has confirmed
 After=network.target
 ConditionPathExists={FOLDER}/revert.sh

@@ -19,6 +19,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils import (
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.bundle import Mirrors
 from ansible_collections.aictl.cluster.plugins.module_utils.component import converge_text
+from ansible_collections.aictl.cluster.plugins.module_utils.files import HEADER
 from ansible_collections.aictl.cluster.plugins.module_utils.work import (
     PATH,
     Changes,
@@ -46,7 +47,7 @@ def _cards() -> list[pci.Device]:
 
 def _keep_nouveau_out(changes: Changes) -> None:
     new = not NOUVEAU.exists()
-    converge_text(changes, NOUVEAU, "# Managed by aictl.\nblacklist nouveau\noptions nouveau modeset=0\n")
+    converge_text(changes, NOUVEAU, f"{HEADER}blacklist nouveau\noptions nouveau modeset=0\n")
     for command in (["update-initramfs", "-u"], ["dracut", "--force"]):
         if new and shutil.which(command[0], path=PATH) and changes.make("rebuild the initramfs"):
             try:

@@ -10,10 +10,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils import mount_units, path_users, share_health
+from ansible_collections.aictl.cluster.plugins.module_utils import mount_units, path_users, share_health, systemd
 from ansible_collections.aictl.cluster.plugins.module_utils.component import converge_text
-from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
-from ansible_collections.aictl.cluster.plugins.module_utils.mount_units import HEADER, UNITS
+from ansible_collections.aictl.cluster.plugins.module_utils.files import HEADER, read_text
+from ansible_collections.aictl.cluster.plugins.module_utils.mount_units import UNITS
 from ansible_collections.aictl.cluster.plugins.module_utils.work import (
     Changes,
     HostError,
@@ -71,7 +71,7 @@ def _client_files(changes: Changes, mount: Mount, secret: str | None) -> None:
     elif secret:  # BeeGFS hashes the whole file, so it must be the servers' to the byte.
         converge_text(changes, own, secret.replace("\\n", "\n"), 0o400, secret=True)
     elif (mount["user"] or mount["kind"] == "beegfs") and not own.exists():
-        raise HostError(f"the secret mounts.{mount['name']}.password is not at hand; see `aictl secret --help`")
+        raise HostError(f"the secret mounts.{mount['name']}.password is not at hand; see `aictl secrets list`")
 
 
 def _unmount(point: str) -> None:
@@ -118,7 +118,7 @@ def _record(changes: Changes, mounts: Sequence[Mount]) -> None:
 
 
 def _why_not(unit: str) -> str:
-    lines = attempt("journalctl", "--unit", unit, "--lines=12", "--output=cat", "--no-pager").stdout
+    lines = systemd.journal(unit)
     return last_lines("\n".join(line for line in lines.splitlines() if re.match("mount|.*timed out", line)), 1)
 
 

@@ -85,7 +85,7 @@ def _cards() -> dict[str, Any]:
 
 
 def _control_plane(address: str) -> dict[str, Any]:
-    has_data = kubeadm.ETCD_DATA.exists()
+    has_data = etcd.DATA.exists()
     healthy = has_data and etcd.is_healthy(address)
     try:
         members = etcd.members(address) if healthy else []

@@ -14,6 +14,8 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import HostErro
 
 LOG_FOLDER = Path("/var/log/aictl")
 HEALTH_TIMEOUT_S = 30
+# HAProxy is still "reloading" for a moment after `systemctl reload` has returned.
+_RUNNING = ("active", "reloading")
 
 
 def show(unit: str) -> dict[str, str]:
@@ -28,8 +30,17 @@ def is_busy(unit: str) -> bool:
 
 
 def is_running(state: dict[str, str]) -> bool:
-    # HAProxy is still "reloading" for a moment after `systemctl reload` has returned.
-    return state["ActiveState"] in ("active", "reloading")
+    return state["ActiveState"] in _RUNNING
+
+
+def stopped(units: Sequence[str]) -> dict[str, str]:
+    """The state of each that does not run."""
+    states = attempt("systemctl", "is-active", *units).stdout.split()
+    return {unit: state for unit, state in zip(units, states) if state not in _RUNNING}
+
+
+def journal(unit: str) -> str:
+    return attempt("journalctl", "--unit", unit, "--lines=12", "--output=cat", "--no-pager").stdout
 
 
 def _becomes_healthy(url: str) -> bool:
@@ -47,8 +58,8 @@ def act(verb: str, unit: str, health_url: str | None = None) -> None:
     attempt("systemctl", "reset-failed", unit)
     done = attempt("systemctl", verb, unit, timeout=300)
     if done.returncode or not (_becomes_healthy(health_url) if health_url else is_running(show(unit))):
-        journal = attempt("journalctl", "--unit", unit, "--lines=12", "--output=cat", "--no-pager").stdout
-        raise HostError(f"{unit} did not {verb}: {last_lines(journal)}", f"Read `journalctl -u {unit}` on the host.")
+        said = last_lines(journal(unit))
+        raise HostError(f"{unit} did not {verb}: {said}", f"Read `journalctl -u {unit}` on the host.")
 
 
 def wait_until_idle(unit: str, seconds: float = 1800) -> None:

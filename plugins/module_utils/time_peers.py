@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ansible_collections.aictl.cluster.plugins.module_utils.component import converge_text
-from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
+from ansible_collections.aictl.cluster.plugins.module_utils.files import HEADER, read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, attempt, run
 
 
@@ -18,7 +18,7 @@ def converge(changes: Changes, path: str, addresses: Sequence[str]) -> None:
     for address in re.findall(r"(?m)^server (\S+)", read_text(Path(path))):
         if address in live and address not in addresses and changes.make(f"stop asking {address} for the time"):
             run("chronyc", "delete", address)
-    converge_text(changes, Path(path), "# Managed by aictl.\n" + "".join(f"server {a} iburst\n" for a in addresses))
+    converge_text(changes, Path(path), HEADER + "".join(f"server {a} iburst\n" for a in addresses))
     for address in addresses:
         if address not in live and changes.make(f"ask {address} for the time"):
             run("chronyc", "add", "server", address, "iburst")

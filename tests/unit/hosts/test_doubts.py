@@ -1,0 +1,46 @@
+"""What a host does when a reading is short, fails, or catches something midway."""
+
+from subprocess import CompletedProcess
+
+import pytest
+
+from ansible_collections.aictl.cluster.plugins.module_utils import addons, card_settings, health, helm, systemd
+from ansible_collections.aictl.cluster.plugins.module_utils.readings import Card, Reading
+from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError
+
+
+def answering(status, output):
+    return lambda *command, **_: CompletedProcess(command, status, output, "")
+
+
+@pytest.mark.parametrize(
+    ("chips", "given"), [([0, 1], ["0 the address 192.0.2.1", "1 the address 192.0.2.2"]), ([1], [])]
+)
+def test_no_chip_gets_the_address_of_one_that_is_gone(monkeypatch, tmp_path, chips, given):
+    reading = Reading(None, [Card("ascend", "910B4", None, index=chip, minor=chip) for chip in chips])
+    monkeypatch.setattr(card_settings.cards, "read", lambda _: reading)
+    monkeypatch.setattr(card_settings.slices, "layout_of", lambda _: [])
+    monkeypatch.setattr(card_settings.drivers, "REBOOT_FLAG", tmp_path / "flag")
+    monkeypatch.setattr(card_settings, "SETTINGS", tmp_path / "cards.json")
+    monkeypatch.setattr(card_settings, "attempt", answering(0, ""))
+    hccn = {"cidr": "192.0.2.0/24", "gateway": None, "addresses": ["192.0.2.1", "192.0.2.2"]}
+    wanted = dict.fromkeys(card_settings._KEPT) | {"vendor": "ascend", "count": 2, "layouts": {}, "hccn": hccn}
+    problem = card_settings.converge(changes := Changes(check_mode=True), wanted, may_cut=False)["problem"]
+    assert [step.removeprefix("give chip ") for step in changes.by_host[""] if "chip " in step] == given
+    assert bool(problem) == (not given)
+
+
+def test_an_add_on_stays_if_helm_cannot_say_which_kinds_would_go_with_it(monkeypatch):
+    monkeypatch.setattr(helm, "attempt", answering(124, ""))
+    with pytest.raises(HostError, match="Helm does not"):
+        addons._remove(Changes(check_mode=True), None, helm.Release("192.0.2.1", "volcano", "volcano-system"))
+
+
+def test_status_counts_a_unit_that_is_reloading_as_running(monkeypatch, tmp_path):
+    monkeypatch.setattr(systemd, "attempt", answering(3, "reloading\nfailed\nactive\n"))
+    monkeypatch.setattr(health.etcd, "DATA", tmp_path / "member")
+    for reader in ("read_identity", "kubelet_version", "interfaces"):
+        monkeypatch.setattr(health.survey, reader, dict)
+    monkeypatch.setattr(health.kubeadm, "membership", lambda: "member")
+    monkeypatch.setattr(health.maintenance, "unfinished_step", lambda: None)
+    assert health.report(Changes(), "192.0.2.1", None, ["haproxy", "kubelet", "containerd"])["stopped"] == ["kubelet"]
