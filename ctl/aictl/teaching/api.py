@@ -4,6 +4,7 @@ import base64
 import http.client
 import json
 import re
+import select
 import socket
 import ssl
 import tempfile
@@ -102,6 +103,8 @@ class Api:
     def ask(self, method: str, path: str, body: Any = None, kind: str = "json", **query: str) -> Item:
         if not hasattr(self._threads, "connection"):
             self._threads.connection = Connection(self.address, self.name, self._context, _TIMEOUT_S)
+        elif (kept := self._threads.connection.sock) and select.select([kept], [], [], 0)[0]:
+            self._threads.connection.close()  # The server hangs up on an idle one, as during long work on the share.
         try:
             return dict(json.load(self._send(self._threads.connection, method, _with(path, query), body, kind)))
         except (OSError, http.client.HTTPException) as error:

@@ -20,7 +20,8 @@ def _run(office: Office, host: str, calls: Sequence[Call]) -> list[str]:
     script = "\n".join([_FUNCTIONS.read_text(), *(shlex.join(map(str, call)) for call in calls)])
     line = shlex.join(ssh.as_root(office.site, "sh", "-c", f"sed '1,/^#script$/d' | sh -es {office.dry_run:d}"))
     command = [*ssh.command(office.site, host, "-o", "BatchMode=yes"), line]
-    given = f"{ssh.sudo_password() or ''}\n#script\n{script}\n"
+    # sed never ends a range on its first line, so an empty one is left for it when sudo has taken the password.
+    given = f"{ssh.sudo_password() or ''}\n\n#script\n{script}\n"
     try:
         done = subprocess.run(command, input=given, capture_output=True, text=True, timeout=_TIMEOUT_S)
     except subprocess.TimeoutExpired:
