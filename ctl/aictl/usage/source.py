@@ -22,7 +22,8 @@ def lines(site: Site, period: Period, warnings: list[str]) -> Iterator[str]:
             subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=said, text=True) as reader,
         ):
             assert reader.stdin is not None and reader.stdout is not None  # noqa: PT018
-            print(ssh.sudo_password() or "", file=reader.stdin, flush=True)
+            with reader.stdin:  # Left open, it would keep sudo waiting after a wrong password.
+                print(ssh.sudo_password() or "", file=reader.stdin)
             if head := reader.stdout.readline():
                 silent = [names.get(address, address) for address in json.loads(head)["silent"]]
                 warnings += [

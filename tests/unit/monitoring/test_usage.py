@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aictl.errors import BadInput
+from aictl.errors import AictlError, BadInput
 from aictl.sheets.languages import LANGUAGES
-from aictl.usage import tables
+from aictl.usage import source, tables
 from aictl.usage.period import Period, read_period
 from aictl.usage.tally import VIEWS, Tally
 from ansible_collections.aictl.cluster.plugins.module_utils import holdings
@@ -183,3 +183,12 @@ def test_a_period_takes_in_the_whole_of_its_last_day_month_or_year():
     for bad in (("yesterday", None), ("2026-13", None), ("0000", None), (None, "9999-12-31"), ("2027", None)):
         with pytest.raises(BadInput):
             read_period(*bad, now)
+
+
+def test_a_sudo_that_asks_again_is_not_left_waiting(campus, monkeypatch):
+    sudo = "read -r _; timeout 3 cat || echo it was left waiting >&2; exit 1"
+    monkeypatch.setattr(source, "require_monitoring", lambda _: None)
+    monkeypatch.setattr(source, "tool", lambda *_: ["sh", "-c", sudo])
+    with pytest.raises(AictlError, match="no control host") as failure:
+        list(source.lines(campus, PERIOD, []))
+    assert "left waiting" not in str(failure.value)
