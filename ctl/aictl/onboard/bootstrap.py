@@ -65,7 +65,7 @@ class Newcomer:
                 yield from self._equip(login.as_root, dry_run=False)
                 yield from _said(_output(login.as_root(keys.admin_script(self.site, keys.public_key(self.site)))))
             except (OSError, EOFError, paramiko.SSHException) as error:
-                raise AictlError(f"the connection was lost ({error or 'no answer'}). Run again.") from None
+                raise AictlError(f"the connection was lost ({str(error) or 'no answer'}). Run again.") from None
         if (proof := self.by_key("true"))[0]:
             cause = f"the key is installed, but {self.site.settings.ssh.user} cannot use it: {proof[1].strip()[-200:]}"
             raise AictlError(f"{cause} Look at PermitRootLogin, AllowUsers and sudoers there. Passwords still work.")

@@ -2,6 +2,8 @@
 set -eu
 export PATH="$PATH:/usr/sbin:/sbin"
 is_closed() { ! sshd -T | grep -Eq '^(password|kbdinteractive|challengeresponse)authentication yes'; }
+# An sshd that cannot give its settings would pass for closed.
+sshd -T >/dev/null
 if is_closed; then exit; fi
 
 config=/etc/ssh/sshd_config
