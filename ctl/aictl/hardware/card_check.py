@@ -51,11 +51,11 @@ def _as_the_driver_sees(ordered: Accelerators, cards: list[Found], found: Found)
         health = {place: chip["health"] for place, chip in chips.items()}
         yield from each("card health", "OK", health, (state == "OK" for state in health.values()))
     elif not ordered.pci_ids:
-        named = (re.search(rf"\b{re.escape(ordered.model)}\b", name) for name in names.values())
+        named = (re.search(rf"\b{re.escape(ordered.model)}\b", name or "") for name in names.values())
         yield from each("card model", ordered.model, names, map(bool, named))
     if ordered.memory_gb:
-        sizes = {place: f"{chip['memory_mib']} MiB" for place, chip in chips.items()}
-        enough = (chip["memory_mib"] >= ordered.memory_gb * 1024 * _MEMORY_SHOWN for chip in chips.values())
+        sizes = {place: chip["memory_mib"] and f"{chip['memory_mib']} MiB" for place, chip in chips.items()}
+        enough = ((chip["memory_mib"] or 0) >= ordered.memory_gb * 1024 * _MEMORY_SHOWN for chip in chips.values())
         yield from each("card memory", f"{ordered.memory_gb} GB", sizes, enough)
 
 
