@@ -29,7 +29,7 @@ StartLimitIntervalSec=0
 
 [Service]
 User={user}
-Environment=PYTHONPATH=/usr/local/lib/aictl
+Environment=PYTHONPATH={code}
 ExecStart={command}
 ExecReload=/bin/sh -c 'kill -HUP $$MAINPID'
 Restart=always
@@ -125,7 +125,7 @@ class HostPlan:
 
     def _service(self, program: str, flags: Sequence[str], files: Sequence[File] = ()) -> list[File]:
         unit, path = f"aictl-{program.replace('_', '-')}", PROGRAMS / program
-        text = _UNIT.format(user=ACCOUNT, command=" ".join(map(_quoted, [str(path), *flags])))
+        text = _UNIT.format(user=ACCOUNT, code=_CODE, command=" ".join(map(_quoted, [str(path), *flags])))
         fixed = [{"path": str(path), "digest": self.programs[program][program], "mode": "0755"}]
         fixed += [_file(UNIT_FOLDER / f"{unit}.service", text)]
         listens = next(flag.partition("=")[2] for flag in flags if flag.startswith("--web.listen-address="))
@@ -200,7 +200,7 @@ class HostPlan:
         run = f"{python} -m {monitored.__package__}"
         # The code may have been written for another service, so its digest is what restarts this one.
         stamp = hashlib.sha256(json.dumps([[file["content"] for file in code], self.is_control]).encode()).hexdigest()
-        unit = _UNIT.format(user="root", command=f"{run}.agent") + f"# {stamp}\n"
+        unit = _UNIT.format(user="root", code=_CODE, command=f"{run}.agent") + f"# {stamp}\n"
         program = [
             *code,
             _file(monitored.SETTINGS, settings, restart=False),

@@ -106,7 +106,7 @@ class Install:
                 self.error = f"it is installed, but {cause[0]}. Look at its console."
 
     def tidy(self, used_media: bool) -> None:
-        """A host that has not been written to is left off, with no order to boot the installer."""
+        """A host that has not been written to keeps no order to boot the installer. One that refused is left off."""
         site, name = self.target.site, self.target.name
         if site.servers[name].bmc and (used_media or not self.wrote):
             with suppress(AictlError), fleet.opened(site, name) as board:

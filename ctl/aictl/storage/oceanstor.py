@@ -7,7 +7,6 @@ from contextlib import closing, suppress
 from typing import Any
 
 from aictl.engine import vault
-from aictl.engine.tls import PINS as PINS
 from aictl.engine.tls import dial_pinned
 from aictl.errors import AictlError
 from aictl.site.model import Site

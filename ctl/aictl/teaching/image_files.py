@@ -12,10 +12,10 @@ from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
 
+from aictl.bundle.images import INDEX, MANIFEST
 from aictl.errors import BadInput
 
 _OCI = "application/vnd.oci.image"
-INDEX, MANIFEST = f"{_OCI}.index.v1+json", f"{_OCI}.manifest.v1+json"
 Opener = Callable[[str], IO[bytes]]
 
 

@@ -10,17 +10,16 @@ from dataclasses import dataclass
 from typing import IO, Any
 from urllib.parse import urlsplit
 
+from aictl.bundle.images import ACCEPTED
 from aictl.cluster.access import tunnel_to
 from aictl.errors import AictlError, BadInput, Refused
 from aictl.site.wording import shown
 from aictl.teaching.api import Connection, Missing, trusting
 from aictl.teaching.desk import Desk
-from aictl.teaching.image_files import INDEX, MANIFEST, ImageFile, digest_of
+from aictl.teaching.image_files import ImageFile, digest_of
 from aictl.teaching.names import LIBRARY, PLATFORM
 from aictl.teaching.office import Office, read_offer
 
-_DOCKER = "application/vnd.docker.distribution.manifest"
-_ACCEPTED = ", ".join([INDEX, MANIFEST, f"{_DOCKER}.list.v2+json", f"{_DOCKER}.v2+json"])
 _PART = r"[a-z0-9]+(?:[._-][a-z0-9]+)*"
 _TIMEOUT_S = 600
 _IMPORT_S = 6 * 3600
@@ -47,7 +46,7 @@ class Registry:
     ) -> tuple[bytes, http.client.HTTPMessage]:
         login = base64.b64encode(f"{self.token}:token".encode()).decode()
         headers = {key.replace("_", "-"): value for key, value in headers.items()}
-        headers |= {"Authorization": f"Basic {login}", "Accept": _ACCEPTED, "Host": self.name}
+        headers |= {"Authorization": f"Basic {login}", "Accept": ACCEPTED, "Host": self.name}
         connection = Connection(self.address, self.name.partition(":")[0], trusting(self.authority), _TIMEOUT_S)
         try:
             with closing(connection):

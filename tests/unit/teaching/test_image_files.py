@@ -5,9 +5,10 @@ import tarfile
 import pytest
 
 from aictl.bundle.store import Store
+from aictl.bundle.images import INDEX, MANIFEST
 from aictl.errors import BadInput
 from aictl.lab.oci import add_layer, write_layout
-from aictl.teaching.image_files import INDEX, MANIFEST, digest_of, open_image
+from aictl.teaching.image_files import digest_of, open_image
 
 
 def saved(path, files, mode="w"):
