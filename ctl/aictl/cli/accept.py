@@ -129,7 +129,7 @@ def accept(
         )
         return
     confirm("The drills take two hosts down, one after the other. Go on?", yes or not with_drills)
-    clean_up_on_sigterm()  # So that the scratch tenants are cleared.
+    clean_up_on_sigterm()
     run = record.begin(site.settings.accelerators.simulated or bool(lab_id_of(site.folder)), len(clauses) < len(every))
     with judging.open_trial(site, image, models or (), _warn) as trial:
         for name in drills.DRILLS if with_drills else ():
@@ -175,6 +175,7 @@ def drill(
         operation.operate(site, f"drill {name}", "drill.yml", request, dry_run, as_json)
         return
     confirm(f"Run the drill {name}?{' It takes a host down.' * (name is not Drill.restore)}", yes)
+    clean_up_on_sigterm()
     with judging.open_trial(site, image, (), _warn) as trial:
         found = drills.run(trial, name.value, _player(site, evict_jobs))
     if as_json:

@@ -33,9 +33,10 @@ app = typer.Typer(help="Back up and restore etcd, the cluster's authorities and 
 def _passphrase(new: bool) -> str:
     from aictl.cluster.backup import given_passphrase, require_passphrase
 
-    if given_passphrase() or not (sys.stdin.isatty() and sys.stderr.isatty()):
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
         return require_passphrase()
-    return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=new, err=True))
+    # Read once, as its file may be a pipe.
+    return given_passphrase() or str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=new, err=True))
 
 
 def _download(

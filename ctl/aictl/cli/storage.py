@@ -195,6 +195,8 @@ def pin(
     for name in (name for name in hosts if name in site.servers and site.servers[name].disks):
         raise Refused(f"{name} has `disks` in the site already. To change them, edit the site file.")
     editor, (found, errors) = Editor(site.file), ask(site, "disks.yml", hosts, "disks")
+    if errors and as_json:
+        print_json({"changes": [], "errors": errors})
     finish(errors)
     picked = {name: pick(site, name, own, raid) for name, own in found.items()}
     for name, entry in picked.items():

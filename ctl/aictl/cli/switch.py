@@ -1,6 +1,7 @@
 """`aictl switch`."""
 
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -100,7 +101,9 @@ def apply(
         return
     if not yes:
         require_terminal()
-        confirm("Send these?", assumed=not as_json and not _plan(site, names, as_json=False))
+        with redirect_stdout(sys.stderr if as_json else sys.stdout):
+            differs = _plan(site, names, as_json=False)
+        confirm("Send these?", assumed=not differs)
     command = " ".join(["switch apply", *(names or [])])
     outcome, log = run(site, command, "switches.yml", request, check=False)
     if (untimed := [f.cause for f in outcome.failures if NO_TIMER in f.cause]) and not yes and sys.stdin.isatty():

@@ -64,11 +64,11 @@ def _describe(planned: dict[str, Any]) -> list[str]:
     return [line for title, lines in sections.items() if lines for line in (title, *(f"  {line}" for line in lines))]
 
 
-def _plan(site: "Site", stops: list["Request"], as_json: bool) -> list[str]:
+def _plan(site: "Site", stops: list["Request"], as_json: bool, to_confirm: bool = False) -> list[str]:
     outcome, log = run(site, "upgrade plan", "upgrade.yml", stops[0], check=True)
     if planned := outcome.report.get("plan"):
         planned["later"] = [stop.kubernetes_version for stop in stops[1:]]
-    if as_json or outcome.failures:
+    if (as_json and not to_confirm) or outcome.failures:
         report(outcome, log, True, as_json)
         return []
     return [*_describe(outcome.report["plan"]), *(f"warning: {message}" for _, message in outcome.warnings)]
@@ -130,7 +130,7 @@ def apply(
         return
     if not yes:
         require_terminal()
-        say("\n".join(_plan(site, stops, as_json=False)))
+        say("\n".join(_plan(site, stops, as_json, to_confirm=True)))
         confirm(f"Upgrade {site.settings.name}?", assumed=False)
     earlier: list[Any] = []
     for stop in stops:
@@ -167,7 +167,8 @@ def rollback(
     confirm(f"Go back to Kubernetes {chosen['kubernetes']}? {loss}", yes or dry_run)
     with tempfile.TemporaryDirectory(prefix="aictl-rollback-") as folder:
         file, passphrase = f"{folder}/{chosen['name']}", secrets.token_hex(16)
-        fetch = make_request(site, backup_file=file, backup_name=chosen["name"], break_lock=break_lock)
+        # A dry run really fetches too, and must stop nobody's run for that.
+        fetch = make_request(site, backup_file=file, backup_name=chosen["name"], break_lock=break_lock and not dry_run)
         outcome, log = run(site, f"backup fetch {chosen['name']}", "backup.yml", fetch, False, passphrase)
         if outcome.failures:
             report(outcome, log, dry_run, as_json)
