@@ -1,5 +1,6 @@
 """The `aictl` command: its groups, and the one place where errors become exit codes."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -124,6 +125,9 @@ def _report(error: Exception) -> int:
 
 
 def main() -> None:
+    # Names and descriptions may be in a script that the terminal's encoding lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="aictl")
     except Exception as error:

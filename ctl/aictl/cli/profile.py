@@ -1,11 +1,10 @@
 """`aictl profile`: the hardware profiles that the site can use."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aictl.cli.common import JsonOption, print_json, site_path
+from aictl.cli.common import JsonOption, print_json, print_rows, site_path
 from aictl.errors import BadInput
 
 if TYPE_CHECKING:
@@ -21,11 +20,6 @@ def _profiles(context: typer.Context) -> "dict[str, Profile]":
     if not path.exists():
         raise BadInput(f"{path} does not exist. Name the site's folder with -C.")
     return load_profiles(path if path.is_dir() else path.parent)
-
-
-def _print(text: str) -> None:
-    """A description may be in a script that the terminal's encoding lacks."""
-    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
 
 
 def _row(profile: "Profile") -> tuple[str, ...]:
@@ -49,10 +43,7 @@ def list_profiles(context: typer.Context, as_json: JsonOption = False) -> None:
     if as_json:
         print_json({"profiles": [profile.model_dump(mode="json") for profile in profiles]})
         return
-    rows = [("NAME", "KIND", "ARCH", "ACCELERATORS", "DESCRIPTION"), *map(_row, profiles)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        _print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print_rows([("NAME", "KIND", "ARCH", "ACCELERATORS", "DESCRIPTION"), *map(_row, profiles)])
 
 
 @app.command()
@@ -76,4 +67,4 @@ def show(
         print_json(profiles[name].model_dump(mode="json"))
     else:
         stated = profiles[name].model_dump(mode="json", exclude_unset=True)
-        _print(yaml.safe_dump(stated, sort_keys=False, allow_unicode=True, width=120).rstrip())
+        print(yaml.safe_dump(stated, sort_keys=False, allow_unicode=True, width=120).rstrip())
