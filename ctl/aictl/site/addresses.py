@@ -13,7 +13,7 @@ from aictl.site.schema import API_PORT
 _POD_CIDR = ("kubernetes", "pod_cidr")
 _SERVICE_CIDR = ("kubernetes", "service_cidr")
 _NODE_PORTS = range(30000, 32768)
-_FIXED_PORTS = {
+FIXED_PORTS = {
     API_PORT: "the Kubernetes API server",
     **dict.fromkeys((2379, 2380, 2381), "etcd"),
     **dict.fromkeys((10248, 10250), "kubelet"),
@@ -107,7 +107,7 @@ def _ports(draft: Draft) -> Iterator[Finding]:
     chosen = {("ssh", "port"): draft.ssh_port, ("bundle", "port"): draft.bundle_port}
     if draft.has_vip:
         chosen["kubernetes", "vip_port"] = draft.vip_port
-    taken = dict(_FIXED_PORTS)
+    taken = dict(FIXED_PORTS)
     for path in sorted(chosen, key=lambda path: draft.is_set(*path)):
         if (port := chosen[path]) is None:
             continue

@@ -18,7 +18,7 @@ def errors(site: Site) -> Objections:
     if any(f"{own.folder}/".startswith(f"{mount.path}/") for mount in site.storage.mounts.values()):
         yield ("monitoring", "folder"), "must outlast a dead share. Name a folder on the hosts' own disks."
     settings = site.settings
-    others = {settings.kubernetes.vip_port, settings.bundle.port, settings.ssh.port}
+    others = {site.endpoint[1], settings.bundle.port, settings.ssh.port}
     for port in sorted(others & {*PORTS.values(), *LOOPBACK_PORTS.values()}):
         yield ("monitoring",), f"needs the port {port}, which the site gives another use. Move that one."
 

@@ -1,10 +1,11 @@
 """Rules for the teaching platform."""
 
+from aictl.site.addresses import FIXED_PORTS
 from aictl.site.document import Objections
 from aictl.site.model import Site
-from aictl.site.schema import API_PORT
 from aictl.site.storage import has_class
 from aictl.site.wording import unknown
+from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_ports import PORTS
 
 
 def _names(site: Site) -> Objections:
@@ -33,7 +34,9 @@ def errors(site: Site) -> Objections:
         for name, addon in platform.addons.items():
             if addon.chart.stores if addon.chart else addon.frameworks:
                 yield ("platform", "addons"), f"{name} keeps files on shared storage. Run `aictl storage add` first."
-    taken = {API_PORT, site.settings.kubernetes.vip_port, site.settings.bundle.port, site.settings.ssh.port}
+    taken = {*FIXED_PORTS, site.endpoint[1], site.settings.bundle.port, site.settings.ssh.port}
+    if site.monitoring.is_on and not site.settings.kubernetes.vip:  # The platform is then on the host's own address.
+        taken |= set(PORTS.values())
     for key in ("port", "registry_port"):
         if (port := getattr(asked, key)) in taken:
             yield ("platform", key), f"the port {port} has another use on the same address. Choose a free one."

@@ -27,6 +27,12 @@ def test_a_sites_values_go_over_the_catalogs_and_are_never_filled_in(tmp_path):
     assert [values[key] for key in ("replicas", "note", "port", "address")] == [3, "${address}", 8444, "192.0.2.10"]
 
 
+def test_with_no_vip_the_platform_has_the_ports_that_its_host_leaves_free(tmp_path):
+    assert load_site(example_site(tmp_path, "single-p100", platform={"port": 8443})).platform.is_used
+    with pytest.raises(InvalidFiles, match="9090 has another use"):
+        load_site(example_site(tmp_path, "single-p100", platform={"port": 9090}, monitoring={"enabled": True}))
+
+
 @pytest.mark.parametrize(
     ("platform", "words"),
     [
@@ -34,6 +40,7 @@ def test_a_sites_values_go_over_the_catalogs_and_are_never_filled_in(tmp_path):
         ({"addons": ["registry"]}, "keeps files on shared storage"),
         ({"images": ["torch"]}, "Did you mean 'pytorch'?"),
         ({"port": 8443}, "has another use"),
+        ({"registry_port": 2379}, "has another use"),
         ({"storage": "nas"}, "unknown mount"),
         ({"values": {"registry": {"a": 1}}}, "not a chart that is switched on"),
     ],
