@@ -96,7 +96,8 @@ def unpack(folder: Path, record: Record, write: bool = True) -> tuple[list[str],
         if write and path.exists():
             write_atomically((saved := shelf) / name, path.read_bytes(), 0o600)
         if write:
-            write_atomically(path, content, path.stat().st_mode & 0o777 if path.exists() else 0o644)
+            fresh = 0o600 if name == vault.FILE else 0o644
+            write_atomically(path, content, path.stat().st_mode & 0o777 if path.exists() else fresh)
     if write:
         remember(folder, record)
     return differing, saved

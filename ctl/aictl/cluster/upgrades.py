@@ -1,5 +1,6 @@
 """The rules of an upgrade, what each host still needs, and the order in which the hosts take their turn."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -24,7 +25,7 @@ ROLLBACK = {
 
 
 def numbers(version: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in version.removeprefix("v").partition("-")[0].split("."))
+    return tuple(int(part) for part in re.split("[-+]", version.removeprefix("v"))[0].split("."))
 
 
 def route(site: Site, target: str) -> list[str]:

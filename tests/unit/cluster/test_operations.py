@@ -124,6 +124,12 @@ def test_a_host_that_was_removed_in_its_absence_is_cleared_once(campus):
     assert not generation.is_outcast(facts["identities"]["gpu01"], back.next_record)
 
 
+def test_a_vault_that_is_pulled_is_private(tmp_path):
+    files = generation.packed({"secrets.yml": b"sealed"})
+    generation.unpack(tmp_path, {"format": 1, "id": "ours", "generation": 1, "digest": "x", "files": files})
+    assert (tmp_path / "secrets.yml").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_stored_site_cannot_write_outside_its_folder(tmp_path):
     with pytest.raises(AictlError, match="outside"):
         generation.unpack(tmp_path / "site", {"format": 1, "files": {"../x": ""}})
@@ -148,6 +154,7 @@ def test_a_host_with_a_card_missing_fits_none(campus):
 
 
 def test_the_route_takes_each_minor_release(campus):
+    assert upgrades.route(campus, "1.35.8+vendor.1") == ["1.35.8+vendor.1"]
     assert upgrades.route(campus, "1.37.3") == ["1.35.8", "1.36.4", "1.37.3"]
     del campus.catalog.kubernetes["1.35.8"]
     with pytest.raises(Refused, match=r"through 1\.35"):
