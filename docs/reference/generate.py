@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from enum import EnumType
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import typer
 from pydantic import BaseModel
@@ -40,14 +40,14 @@ def _table(heads: Sequence[str], rows: Sequence[str]) -> str:
 
 def _parameter(own: Any) -> str:
     kind = own.type_descriptor.annotation
-    choices = "|".join(kind) if isinstance(kind, EnumType) else ""
+    choices = next(("|".join(inner) for inner in (kind, *get_args(kind)) if isinstance(inner, EnumType)), "")
     if own.param_type_name == "argument":
         name = own.metavar or choices or own.name.upper()
     else:
         name = ", ".join([*own.opts, *own.secondary_opts]) + (
             "" if own.is_flag else f" {own.metavar or choices or 'VALUE'}"
         )
-    default = "required" if own.required else "" if own.default in (None, False, "") else f"`{own.default}`"
+    default = "required" if own.required else "" if str(own.default) in ("None", "False", "") else f"`{own.default}`"
     return _row(f"`{name}`", default, own.help or "")
 
 

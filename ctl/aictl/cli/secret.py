@@ -1,4 +1,4 @@
-"""`aictl secret`."""
+"""`aictl secrets`."""
 
 import os
 import sys
@@ -67,7 +67,9 @@ def set_secret(context: typer.Context, name: Annotated[str, typer.Argument(help=
 def rotate(context: typer.Context) -> None:
     """Give the vault a new password, from AICTL_NEW_VAULT_PASSWORD, a prompt or the first line of stdin.
 
-    The secrets stay as they are. Example: aictl secrets rotate
+    The secrets stay as they are.
+
+    Example: aictl secrets rotate
     """
     from aictl.engine import vault
 

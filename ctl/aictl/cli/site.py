@@ -16,7 +16,9 @@ site_app = typer.Typer(help="Keep this copy of the site in step with the cluster
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument(metavar="SITE", help="The folder for the new site.")],
-    example: Annotated[str, typer.Option(metavar="NAME", help="campus, hgx-128 or single-p100.")] = "campus",
+    example: Annotated[
+        str, typer.Option(metavar="NAME", help="campus, campus-wired, hgx-128 or single-p100.")
+    ] = "campus",
 ) -> None:
     """Create a site from an example.
 

@@ -34,6 +34,7 @@ def test_the_references_are_current():
 
 def test_each_command_has_an_example_of_itself():
     assert [command_of(own.help.partition("Example: ")[2].splitlines()[0]) for own in COMMANDS.values()] == [*COMMANDS]
+    assert "Example: " not in REFERENCE["command_page"]()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
