@@ -19,7 +19,5 @@ class ActionModule(Action):
         plan = HostPlan(site, variables["aictl_name"], given["programs"], account["login"], account["uid"])
         wanted = plan.arguments(given["python"], given["code"])
         result = self.module(variables, "aictl.cluster.monitoring", mirrors=given["mirrors"], **wanted)
-        # The arguments come back with the result, and are large.
-        result.pop("invocation", None)
         changes = account["changes"] + result.get("changes", [])
         return result | {"changed": bool(changes), "changes": changes}

@@ -8,7 +8,7 @@ options:
     required: true
 """
 
-import ast
+import re
 from typing import Any
 
 from ansible.plugins.lookup import LookupBase
@@ -16,6 +16,8 @@ from ansible.plugins.lookup import LookupBase
 from aictl.paths import COLLECTION
 
 PACKAGE = "ansible_collections.aictl.cluster.plugins.module_utils"
+# This runs for each host, and parsing the sources would take longer than the rest of the task.
+_IMPORT = re.compile(rf"(?m)^from {re.escape(PACKAGE)}\.?(\w*) import (\([^)]*|.*)")
 
 
 def sources(name: str) -> dict[str, str]:
@@ -24,10 +26,8 @@ def sources(name: str) -> dict[str, str]:
     while pending:
         if (name := pending.pop()) not in found:
             found[name] = (COLLECTION / "plugins" / "module_utils" / f"{name}.py").read_text(encoding="utf-8")
-            for node in ast.parse(found[name]).body:
-                if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith(PACKAGE):
-                    inner = node.module.removeprefix(PACKAGE)[1:]
-                    pending += [inner] if inner else [alias.name for alias in node.names]
+            for inner, names in _IMPORT.findall(found[name]):
+                pending += [inner] if inner else re.findall(r"(?:^|,)\W*(\w+)", names)
     return found
 
 

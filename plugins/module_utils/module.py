@@ -10,6 +10,11 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, Refusal
 
 
+def _result(changes: Changes) -> dict[str, Any]:
+    """Ansible would send all the arguments back, and make an event of a diff that is empty."""
+    return {"invocation": {}} | {key: value for key, value in changes.result().items() if value or key != "diff"}
+
+
 def run_module(work: Callable[..., dict[str, Any] | None], **options: dict[str, Any]) -> None:
     """Calls `work(changes, **arguments)`, and reports what it changed, or why it failed."""
     module = AnsibleModule(argument_spec=options, supports_check_mode=True)
@@ -18,8 +23,8 @@ def run_module(work: Callable[..., dict[str, Any] | None], **options: dict[str, 
         found = work(changes, **module.params) or {}
     except (HostError, OSError) as error:
         advice = getattr(error, "advice", "")
-        module.fail_json(msg=str(error), advice=advice, refused=isinstance(error, Refusal), **changes.result())
+        module.fail_json(msg=str(error), advice=advice, refused=isinstance(error, Refusal), **_result(changes))
         return
     for warning in [*changes.warnings, *changes.news]:
         module.warn(warning)
-    module.exit_json(**changes.result(), **found)
+    module.exit_json(**_result(changes), **found)

@@ -17,6 +17,7 @@ PLAY = """
     - {debug: {msg: once}, when: false, run_once: true, register: once}
     - {include_tasks: absent.yml, when: once is not skipped}
     - debug: {msg: "{{ lookup(templates, 'greeting.j2') }} {{ template_host is defined }}"}
+    - {import_role: {name: sized}, vars: {size: "{{ 2 if inventory_hostname != 'c' else 'large' }}"}}
     - {debug: {msg: never}, when: not_defined}
 """
 
@@ -28,7 +29,7 @@ def play(folder, strategy, templates):
         "-m",
         "aictl.engine.playbook",
         "-i",
-        "a,b",
+        "a,b,c",
         "-c",
         "local",
         "-e",
@@ -37,13 +38,17 @@ def play(folder, strategy, templates):
     done = subprocess.run(
         [*command, "play.yml"], cwd=folder, env=os.environ | settings, capture_output=True, text=True, input=""
     )
-    return done.returncode, sorted(re.findall(r'(?m)^(?:skipping: .*|\s+"msg": .*|[ab] +: ok=.*)', done.stdout))
+    return done.returncode, sorted(re.findall(r'(?m)^(?:skipping: .*|\s+"msg": .*|[abc] +: ok=.*)', done.stdout))
 
 
 def test_a_play_ends_as_it_does_on_stock_ansible(tmp_path):
     (tmp_path / "play.yml").write_text(PLAY)
     (tmp_path / "greeting.j2").write_text("hello {{ inventory_hostname }}")
+    (tmp_path / "roles/sized/meta").mkdir(parents=True)
+    spec = "argument_specs: {main: {options: {size: {type: int}}}}"
+    (tmp_path / "roles/sized/meta/argument_specs.yml").write_text(spec)
     status, lines = play(tmp_path, "aictl.cluster.lean", "aictl.cluster.template")
     assert (status, lines) == play(tmp_path, "linear", "ansible.builtin.template")
     assert status == 2
     assert all(text in str(lines) for text in ("hello b False", "True inventory_hostname ==", "item 2", "failed=1"))
+    assert re.search(r"a +: ok=5 .*c +: ok=3 ", str(lines))
