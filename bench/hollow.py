@@ -4,6 +4,7 @@ Each is a copy of a worker that aictl has installed. `sleep` stands in for its d
 """
 
 import copy
+import os
 import re
 import subprocess
 import threading
@@ -17,6 +18,7 @@ from pathlib import Path
 from aictl.errors import AictlError
 from aictl.files import write_atomically
 from aictl.lab.container import Container
+from aictl.lab.lifecycle import existing_lab
 from aictl.lab.state import Lab
 from aictl.site.model import Site
 from aictl.teaching.api import Api, manifest, path_of
@@ -101,7 +103,12 @@ def nodes_kept(site: Site, model: str) -> Iterator[dict[str, bool]]:
     """Each name that is put into what it gives gets a Node."""
     names, ended = dict[str, bool](), threading.Event()
 
+    # Real control hosts have processors of their own. Here each would get no more than any busy worker.
+    for name in site.with_role("control"):
+        Container(existing_lab(site.folder), name)._runc("update --cpu-share=65536")
+
     def keep() -> None:
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -20)
         while not ended.wait(15):
             # Anew each time, since a tunnel does not outlast a machine that is very busy.
             with suppress(AictlError), open_office(site) as office:

@@ -22,11 +22,12 @@ MODEL, FIRST = "w100", 100
 FEATURES = """
 # Self-healing would take a hollow host for a dead one.
 monitoring: {enabled: true, healing: {enabled: false}}
-platform: {scheduler: kubernetes, addons: [registry, workspaces]}
+platform: {scheduler: kubernetes, addons: [registry, workspaces, mlflow, finetune, serve]}
 storage:
   mounts:
     data: {path: /data, source: "192.0.2.20:/data"}
 """
+LINKS = {"eth0": {"untagged": "service"}}
 _MOST_MIB, _RATIO, _GROWTH = 4096, 30, 1.2
 
 
@@ -35,9 +36,8 @@ def add_workers(folder: Path, numbers: range) -> list[str]:
     for number in numbers:
         # The taint keeps the platform's pods on real nodes.
         taints = [{"key": "bench", "effect": "NoSchedule"}]
-        editor.put(
-            ("hosts", f"w{number}"), {"profile": "intel-4u-8xl40s", "address": f"192.0.2.{number}", "taints": taints}
-        )
+        host = {"profile": "intel-4u-8xl40s", "address": f"192.0.2.{number}", "taints": taints, "links": LINKS}
+        editor.put(("hosts", f"w{number}"), host)
     editor.save()
     return [f"w{number}" for number in numbers]
 
@@ -106,18 +106,26 @@ def run(folder: Path, sizes: list[int]) -> bool:
     return missed or growth > _GROWTH or max(peaks) >= _MOST_MIB << 20 or not is_robust
 
 
+def build(folder: Path) -> None:
+    measure(["aictl", "init", folder, "--example=campus"])
+    with (folder / "cluster.yml").open("a") as site_file:
+        site_file.write(FEATURES)
+    editor = Editor(folder / "cluster.yml")
+    for name in load_site(folder).servers:
+        editor.put(("hosts", name, "links"), LINKS)
+    editor.save()
+    measure(["aictl", "-C", folder, "lab", "up"])
+    measure(["aictl", "-C", folder, "apply", "--yes"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", type=int, nargs="*", default=[16, 128], help="rising, from 10 to 158")
     sizes = parser.parse_args().sizes
     with tempfile.TemporaryDirectory(prefix="aictl-bench-") as work, contextlib.ExitStack() as cleanup:
-        aictl = ["aictl", "-C", folder := Path(work, "campus")]
-        measure(["aictl", "init", folder, "--example=campus"])
-        with (folder / "cluster.yml").open("a") as site_file:
-            site_file.write(FEATURES)
-        cleanup.callback(subprocess.run, [*aictl, "lab", "down"], capture_output=True)
-        measure([*aictl, "lab", "up"])
-        measure([*aictl, "apply", "--yes"])
+        folder = Path(work, "campus")
+        cleanup.callback(subprocess.run, ["aictl", "-C", folder, "lab", "down"], capture_output=True)
+        build(folder)
         sys.exit(run(folder, sizes))
 
 
