@@ -24,3 +24,7 @@ clauses:
   - id: I6
     demand: {en: 'Each card is seated, and has its own power lead', zh: 各卡安装到位，均有独立供电线}
     check: manual
+  - id: I7
+    demand: {en: Training across two servers keeps 70% of their speed, zh: 跨两台服务器训练时保持 70% 的速度}
+    check: scaling
+    figures: {cards: 8, nodes: 2, percent: 70}

@@ -1,8 +1,12 @@
 """Jobs, and how they are placed."""
 
 import re
+import shutil
 from fractions import Fraction
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from aictl.acceptance.registry import Some, check
 from aictl.acceptance.scratch import ADMIN, MEMBER, START_S
@@ -87,15 +91,22 @@ def frameworks(trial: Trial, names: Some[Word], nodes: Count = 1) -> Findings:
             yield stop.seen._replace(en=f"{framework}: {stop.seen.en}", zh=f"{framework}：{stop.seen.zh}")
 
 
-@check()
-def training(trial: Trial, cards: Whole = 0, nodes: Count = 1) -> Findings:
-    """PyTorch trains a small network on so many nodes and cards, and reports its progress."""
+def _for_pytorch(trial: Trial, cards: int, nodes: int) -> list[str]:
+    """A job's options, but for the number of its nodes."""
     builds = trial.site.platform.frameworks.get("pytorch", []) if trial.site.platform.is_used else []
     if not (vendors := [build.vendor for build in builds if build.vendor != "cpu" or not cards]):
         raise Stop("untested", "the site has no PyTorch image for this", "站点没有适用的 PyTorch 镜像")
-    options = [f"--nodes={nodes}", *_ROOMY]
-    if cards:
-        options += [f"--card={trial.scratch.card_for(nodes, cards, vendors[0])[1]['model']}", f"--cards={cards}"]
+    if not cards:
+        return list(_ROOMY)
+    model = trial.scratch.card_for(nodes, cards, vendors[0])[1]["model"]
+    # Each card has a process of its own.
+    return [f"--cpu={cards}", f"--memory={4 * cards}Gi", "--restarts=0", f"--card={model}", f"--cards={cards}"]
+
+
+@check()
+def training(trial: Trial, cards: Whole = 0, nodes: Count = 1) -> Findings:
+    """PyTorch trains a small network on so many nodes and cards, and reports its progress."""
+    options = [f"--nodes={nodes}", *_for_pytorch(trial, cards, nodes)]
     log = trial.scratch.result(trial.scratch.submit("train", *options, "--", "/job/example.py", "--steps=200"))
     steps, ranks = re.findall(r"step \d+, (\d+) ranks, loss (\S+)", log), nodes * (cards or 1)
     yield held(
@@ -104,6 +115,24 @@ def training(trial: Trial, cards: Whole = 0, nodes: Count = 1) -> Findings:
     if steps:
         first, last = steps[0][1], steps[-1][1]
         yield judged(float(last) < float(first), f"the loss goes from {first} to {last}", f"损失由 {first} 变为 {last}")
+
+
+@check(on_hardware=True)
+def scaling(trial: Trial, cards: Whole = 0, nodes: Annotated[int, Field(ge=2)] = 2, percent: Count = 70) -> Findings:
+    """ResNet-50 trains on one node and on so many, and each of those keeps this share of the one's speed."""
+    options, rates = _for_pytorch(trial, cards, nodes), []
+    shutil.copy(Path(__file__).parent.with_name("resnet.py"), trial.witness.folder)
+    for count in (1, nodes):
+        words = [f"--nodes={count}", *options, "--file=resnet.py", "--", "resnet.py"]
+        log = trial.scratch.result(trial.scratch.submit(f"on-{count}", *words))
+        if not (found := re.search(rf" {count * (cards or 1)} ranks, ([\d.]+) pictures", log)):
+            raise Stop("fail", f"on {count} nodes, not all ranks took part", f"{count} 个节点上并非所有进程都参与训练")
+        rates.append(float(found[1]) / count)
+        yield Seen(
+            None, f"ResNet-50, nodes: {count}, pictures/s: {found[1]}", f"ResNet-50，{count} 节点：{found[1]} 张/秒"
+        )
+    kept = int(100 * rates[1] / rates[0])
+    yield judged(kept >= percent, f"each node keeps {kept}% of its speed", f"各节点保持单机速度的 {kept}%")
 
 
 @check()
