@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-import os
 import platform
 import queue
-import shlex
 import shutil
 import socket
 import subprocess
@@ -19,7 +17,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from aictl.cluster.identity import remembered_id
-from aictl.engine import ssh, vault
+from aictl.engine import ssh
+from aictl.engine.runner import without_secrets
 from aictl.errors import AictlError, Refused
 from aictl.files import write_atomically
 from aictl.paths import cache_dir
@@ -37,16 +36,12 @@ class Door(NamedTuple):
     host: str
     kubeconfig: dict[str, Any]
     system: str
-
-
-def _remote(site: Site, host: str, *words: str) -> list[str]:
-    return [*ssh.command(site, host, "-o", "BatchMode=yes"), shlex.join(words)]
+    cluster_id: str = ""
 
 
 def _knock(site: Site, host: str) -> Door:
     script = f'uname -sm; for file in {ADMIN_CONF} /etc/aictl/cluster.json; do printf "$0"; cat $file || exit; done'
-    command = _remote(site, host, *ssh.as_root(site, "sh", "-c", script, _SEPARATOR))
-    done = subprocess.run(command, input=f"{ssh.sudo_password() or ''}\n", capture_output=True, text=True)
+    done = ssh.run_as_root(site, host, "sh", "-c", script, _SEPARATOR)
     if done.returncode == ssh.SSH_FAILED or (done.returncode and "sudo" in done.stderr):
         raise AictlError("{}: {}. {}".format(host, *ssh.explain(done.stderr)))
     if done.returncode:
@@ -55,7 +50,7 @@ def _knock(site: Site, host: str) -> Door:
     identity, own_id = json.loads(carried), remembered_id(site)
     if identity["id"] != own_id if own_id else identity["name"] != site.settings.name:
         raise Refused(f"{host}: belongs to another cluster, {identity['name']}. Check the address and -C.")
-    return Door(host, yaml.safe_load(kubeconfig), system.strip().splitlines()[-1])
+    return Door(host, yaml.safe_load(kubeconfig), system.strip().splitlines()[-1], identity["id"])
 
 
 def first_door(site: Site) -> Door:
@@ -105,7 +100,7 @@ def _local_kubectl(site: Site, door: Door) -> str | None:
         path = cache_dir() / "kubectl" / digest / "kubectl"
         if not path.exists():
             copied = subprocess.run(
-                _remote(site, door.host, "cat", REMOTE_KUBECTL), stdin=subprocess.DEVNULL, capture_output=True
+                ssh.unattended(site, door.host, "cat", REMOTE_KUBECTL), stdin=subprocess.DEVNULL, capture_output=True
             )
             if hashlib.sha256(copied.stdout).hexdigest() == digest:
                 write_atomically(path, copied.stdout, 0o755)
@@ -138,17 +133,14 @@ def run_kubectl(site: Site, arguments: Sequence[str]) -> int:
     if not (kubectl := _local_kubectl(site, door)):
         if ssh.sudo_password():  # It would have to share kubectl's input.
             raise AictlError("with a sudo password, kubectl must run on this machine. Install it on PATH.")
-        remote = ssh.as_root(site, REMOTE_KUBECTL, f"--kubeconfig={ADMIN_CONF}", *arguments)
-        return subprocess.call(_remote(site, door.host, *remote))
+        remote = [REMOTE_KUBECTL, f"--kubeconfig={ADMIN_CONF}", *arguments]
+        return subprocess.call(ssh.root_command(site, door.host, *remote))
     with (
         tunnel_to(site, door.host, *site.endpoint) as port,
         tempfile.TemporaryDirectory(prefix="aictl-kubectl-") as folder,
     ):
         config = Path(folder, "kubeconfig")
         write_atomically(config, kubeconfig(site, door, f"https://127.0.0.1:{port}"), 0o600)
-        inherited = {
-            name: value for name, value in os.environ.items() if name not in (ssh.SUDO_PASSWORD, vault.PASSWORD)
-        }
         # kubectl keys its cache by port, which is new each time.
-        environment = inherited | {"KUBECONFIG": str(config), "KUBECACHEDIR": str(Path(folder, "cache"))}
+        environment = without_secrets() | {"KUBECONFIG": str(config), "KUBECACHEDIR": str(Path(folder, "cache"))}
         return subprocess.call([kubectl, *arguments], env=environment)

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -26,9 +25,7 @@ def _documents(site: Site, script: str) -> tuple[list[dict[str, Any]], list[str]
     """Each line of JSON that the script prints on any control host, and why some hosts gave no answer."""
 
     def ask(host: str) -> subprocess.CompletedProcess[str]:
-        line = shlex.join(ssh.as_root(site, "sh", "-c", f"exec 2>/dev/null\n{script}\ntrue"))
-        command = [*ssh.command(site, host, "-o", "BatchMode=yes"), line]
-        return subprocess.run(command, input=f"{ssh.sudo_password() or ''}\n", capture_output=True, text=True)
+        return ssh.run_as_root(site, host, "sh", "-c", f"exec 2>/dev/null\n{script}\ntrue")
 
     hosts = list(site.with_role("control"))
     with ThreadPoolExecutor(8) as pool:

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from aictl.engine import ssh, vault
+from aictl.engine import vault
+from aictl.engine.runner import SECRET_VARIABLES
 from aictl.site.model import Site
 
 REMOVED = "<removed>"
@@ -36,7 +37,7 @@ def redacted(text: str, secrets: Iterable[str]) -> str:
 
 
 def known_secrets(site: Site) -> Iterator[str]:
-    yield from (os.environ.get(name, "") for name in (ssh.SUDO_PASSWORD, ssh.LOGIN_PASSWORD, "AICTL_PASSPHRASE"))
+    yield from (os.environ.get(name, "") for name in SECRET_VARIABLES)
     yield vault.password() or ""
     with suppress(vault.Locked):
         yield from vault.read(site).values()

@@ -24,12 +24,17 @@ PASSPHRASE_FILE = "AICTL_PASSPHRASE_FILE"
 # Tells the playbook who runs it, and as which command.
 RUN = "AICTL_RUN"
 CALLER = "AICTL_CALLER"
-_SECRETS = (PASSPHRASE, ssh.SUDO_PASSWORD, ssh.LOGIN_PASSWORD, vault.PASSWORD, vault.PASSWORD_FILE, vault.NEW_PASSWORD)
+SECRET_VARIABLES = (PASSPHRASE, ssh.SUDO_PASSWORD, ssh.LOGIN_PASSWORD, vault.PASSWORD, vault.NEW_PASSWORD)
+
+
+def without_secrets() -> dict[str, str]:
+    """The environment for another program."""
+    return {name: value for name, value in os.environ.items() if name not in (*SECRET_VARIABLES, vault.PASSWORD_FILE)}
 
 
 def _environment(site: Site, config: Path) -> dict[str, str]:
     # The user's own Ansible settings must not change what aictl does.
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("ANSIBLE_") and k not in _SECRETS}
+    inherited = {name: value for name, value in without_secrets().items() if not name.startswith("ANSIBLE_")}
     environment = inherited | {
         CALLER: str(os.getpid()),
         "ANSIBLE_CONFIG": str(config),

@@ -123,7 +123,7 @@ def command(site: Site, host: str, *flags: str) -> list[str]:
 def connecting_ahead(site: Site, hosts: Iterable[str]) -> Iterator[None]:
     """Opens shared connections in the background. Whoever needs one later reports what is wrong with it."""
     quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    logins = [subprocess.Popen([*command(site, host, "-o", "BatchMode=yes"), "true"], **quiet) for host in hosts]
+    logins = [subprocess.Popen(unattended(site, host, "true"), **quiet) for host in hosts]
     try:
         yield
     finally:
@@ -140,6 +140,30 @@ def sudo(user: str, with_password: bool) -> list[str]:
 
 def as_root(site: Site, *words: str) -> list[str]:
     return [*sudo(site.settings.ssh.user, bool(sudo_password())), *words]
+
+
+def unattended(site: Site, host: str, *words: str) -> list[str]:
+    """Runs these words there, and never prompts."""
+    return [*command(site, host, "-o", "BatchMode=yes"), shlex.join(words)]
+
+
+def root_command(site: Site, host: str, *words: str) -> list[str]:
+    """It wants `password_line` as the start of its input."""
+    return unattended(site, host, *as_root(site, *words))
+
+
+def password_line() -> str:
+    """sudo takes it only if it needs a password, so the command must bear finding it."""
+    return f"{sudo_password() or ''}\n"
+
+
+def run_as_root(
+    site: Site, host: str, *words: str, stdin: str = "", timeout: float | None = None
+) -> subprocess.CompletedProcess[str]:
+    given = password_line() + stdin
+    return subprocess.run(
+        root_command(site, host, *words), input=given, capture_output=True, text=True, timeout=timeout
+    )
 
 
 def pinned_name(site: Site, address: str) -> str:

@@ -1,8 +1,6 @@
 """Prometheus and Alertmanager, asked from their own host through SSH, so that it works wherever SSH does."""
 
 import json
-import shlex
-import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any, NamedTuple
@@ -11,6 +9,8 @@ from aictl.engine import ssh
 from aictl.errors import AictlError, BadInput
 from aictl.site.model import Site
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_services import PROGRAMS
+
+_TOOL = str(PROGRAMS / "tool")
 
 
 class Request(NamedTuple):
@@ -26,9 +26,7 @@ def require_monitoring(site: Site) -> None:
 
 
 def tool(site: Site, host: str, *arguments: str) -> list[str]:
-    """It wants sudo's password as its first line."""
-    line = shlex.join(ssh.as_root(site, str(PROGRAMS / "tool"), *arguments))
-    return [*ssh.command(site, host, "-o", "BatchMode=yes"), line]
+    return ssh.root_command(site, host, _TOOL, *arguments)
 
 
 def complaint(host: str, status: int, said: str) -> str:
@@ -38,9 +36,7 @@ def complaint(host: str, status: int, said: str) -> str:
 
 
 def run_tool(site: Site, host: str, *arguments: str) -> Any:
-    done = subprocess.run(
-        tool(site, host, *arguments), input=f"{ssh.sudo_password() or ''}\n", capture_output=True, text=True
-    )
+    done = ssh.run_as_root(site, host, _TOOL, *arguments)
     if done.returncode:
         raise AictlError(complaint(host, done.returncode, done.stderr))
     return json.loads(done.stdout)

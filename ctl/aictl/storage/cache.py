@@ -1,7 +1,6 @@
 """Drives the hosts' program aictl-cache, all at once. It goes straight over SSH, so that progress can stream back."""
 
 import json
-import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -30,10 +29,10 @@ def _failure(status: int, errors: str) -> dict[str, Any]:
 
 def ask(site: Site, hosts: Sequence[str], request: dict[str, Any], progress: Progress) -> dict[str, dict[str, Any]]:
     """Each host's `changes` and `datasets`, or its `error`, `advice` and whether it `refused`."""
-    line, started = shlex.join(ssh.as_root(site, _PROGRAM, json.dumps(request))), []
+    started = []
 
     def ask_one(host: str) -> dict[str, Any]:
-        command, pipe, answer = [*ssh.command(site, host, "-o", "BatchMode=yes"), line], subprocess.PIPE, None
+        command, pipe, answer = ssh.root_command(site, host, _PROGRAM, json.dumps(request)), subprocess.PIPE, None
         with tempfile.TemporaryFile("w+", errors="replace") as errors:
             with subprocess.Popen(
                 command, stdin=pipe, stdout=pipe, stderr=errors, text=True, errors="replace"
@@ -42,7 +41,7 @@ def ask(site: Site, hosts: Sequence[str], request: dict[str, Any], progress: Pro
                 assert process.stdin
                 assert process.stdout
                 with process.stdin:
-                    process.stdin.write(f"{password}\n" if (password := ssh.sudo_password()) else "")
+                    process.stdin.write(ssh.password_line())
                 for message in (json.loads(text) for text in process.stdout if text.startswith('{"')):
                     if "progress" in message:
                         progress(host, message["progress"]["copied"], message["progress"]["bytes"])

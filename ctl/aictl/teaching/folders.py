@@ -18,12 +18,11 @@ Call = Sequence[str | int]
 def _run(office: Office, host: str, calls: Sequence[Call]) -> list[str]:
     """Returns what it printed. The mark parts the script from a password that sudo may not have asked for."""
     script = "\n".join([_FUNCTIONS.read_text(), *(shlex.join(map(str, call)) for call in calls)])
-    line = shlex.join(ssh.as_root(office.site, "sh", "-c", f"sed '1,/^#script$/d' | sh -es {office.dry_run:d}"))
-    command = [*ssh.command(office.site, host, "-o", "BatchMode=yes"), line]
+    words = ["sh", "-c", f"sed '1,/^#script$/d' | sh -es {office.dry_run:d}"]
     # sed never ends a range on its first line, so an empty one is left for it when sudo has taken the password.
-    given = f"{ssh.sudo_password() or ''}\n\n#script\n{script}\n"
+    given = f"\n#script\n{script}\n"
     try:
-        done = subprocess.run(command, input=given, capture_output=True, text=True, timeout=_TIMEOUT_S)
+        done = ssh.run_as_root(office.site, host, *words, stdin=given, timeout=_TIMEOUT_S)
     except subprocess.TimeoutExpired:
         raise AictlError(f"{host}: the share has not answered in {_TIMEOUT_S} s. Run `aictl status`.") from None
     if done.returncode == ssh.SSH_FAILED:
@@ -77,5 +76,12 @@ def keep_logins(office: Office, tenants: dict[str, Tenant], users: Sequence[User
     able = [(user, tenant) for user in users if user.keys and (tenant := tenants[user.tenant]).folder]
     calls: list[Call] = [("only_logins", *(user.login for user, _ in able))]
     calls += [("login", u.uid, t.gid, f"{t.folder}/{home_of(u.name, u.uid)}") for u, t in able]
+    errors = []
     for host in office.site.with_role("login"):
-        _report(office, host, _run(office, host, calls))
+        try:
+            _report(office, host, _run(office, host, calls))
+        except AictlError as error:
+            errors.append(str(error))
+    if errors:
+        advice = "Until `aictl tenant sync` has reached those hosts, their SSH accounts stay as they were."
+        raise AictlError("\n".join([*errors, advice]))
