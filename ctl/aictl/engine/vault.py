@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import subprocess
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -52,13 +53,21 @@ def optional_names(site: Site) -> list[str]:
 
 @cache
 def _first_line(file: str) -> str:
-    """Read once, as it may be a pipe."""
+    """Read once, as it may be a pipe. Of a script it is what that prints, as for Ansible."""
     with open(file, "rb", buffering=0) as stream:
-        return os.fsdecode(stream.readline()).rstrip("\r\n")
+        line = stream.readline()
+    # Not by its mode alone: on a USB disk, every file may be executable.
+    if line.startswith((b"#!/", b"#! /", b"\x7fELF")) and os.access(file, os.X_OK):
+        if (done := subprocess.run([os.path.abspath(file)], stdout=subprocess.PIPE)).returncode:
+            raise BadInput(f"{file}, which is to print the vault's password, ended with status {done.returncode}.")
+        line = done.stdout.partition(b"\n")[0]
+    return os.fsdecode(line).rstrip("\r\n")
 
 
 def password() -> str | None:
-    file = os.environ.get(PASSWORD_FILE) or os.environ.get("ANSIBLE_VAULT_PASSWORD_FILE")
+    # Ansible's variable may be left from other work, and must not stop a command that needs no vault.
+    usual = os.path.expanduser(os.environ.get("ANSIBLE_VAULT_PASSWORD_FILE", ""))
+    file = os.environ.get(PASSWORD_FILE) or (os.path.exists(usual) and usual)
     return os.environ.get(PASSWORD) or (_first_line(os.path.expanduser(file)) if file else None)
 
 
