@@ -23,8 +23,15 @@ Record = dict[str, Any]
 def site_files(site: Site, site_file: bytes | None = None) -> dict[str, bytes]:
     """What every copy of the site must share. overrides.yml is each machine's own."""
     paths = [path for path in sorted((site.folder / FOLDER).glob("[!.]*")) if path.suffix in (".yml", ".yaml")]
-    catalog = site.resolve(site.settings.catalog).resolve()
-    paths += [catalog] if catalog.is_file() and catalog.is_relative_to(site.folder) else []
+    ldap, mail = site.settings.platform.workspaces.ldap, site.settings.monitoring.mail
+    named = [
+        site.settings.catalog,
+        ldap and ldap.ca,
+        mail and mail.ca,
+        *(c.ordered.plugin for c in site.cards.values()),
+    ]
+    resolved = [site.resolve(name).resolve() for name in named if name]
+    paths += [path for path in resolved if path.is_file() and path.is_relative_to(site.folder)]
     paths += site.folder.glob(vault.FILE)
     files = {path.relative_to(site.folder).as_posix(): path.read_bytes() for path in paths}
     return files | {SITE_FILE: site_file or site.file.read_bytes()}

@@ -14,6 +14,7 @@ from aictl.errors import AictlError, BadInput, Refused
 from aictl.site.intent import intend
 from aictl.site.load import load_site
 from aictl.site.request import Request
+from real_programs import example_site
 from unit.cluster.surveys import BARE, CONTROL, survey
 
 ADDRESSES = ["192.0.2.11", "192.0.2.12", "192.0.2.13"]
@@ -128,6 +129,13 @@ def test_a_vault_that_is_pulled_is_private(tmp_path):
     files = generation.packed({"secrets.yml": b"sealed"})
     generation.unpack(tmp_path, {"format": 1, "id": "ours", "generation": 1, "digest": "x", "files": files})
     assert (tmp_path / "secrets.yml").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_stored_site_holds_the_certificates_that_it_names(tmp_path):
+    (tmp_path / "mail.crt").write_text("a certificate")
+    mail = {"server": "192.0.2.25:25", "sender": "aictl@example.org", "to": ["ops@example.org"], "ca": "mail.crt"}
+    site = load_site(example_site(tmp_path, "campus", monitoring={"enabled": True, "mail": mail}))
+    assert generation.site_files(site).keys() == {"cluster.yml", "mail.crt"}
 
 
 def test_a_stored_site_cannot_write_outside_its_folder(tmp_path):
