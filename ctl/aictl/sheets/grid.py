@@ -65,6 +65,18 @@ def _split(text: str, separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
+def _require_closed_quotes(strict: Any) -> None:
+    """Spaces after a closing quote do no harm. A quote that is left open swallows the rows up to the next one."""
+    while True:
+        first = strict.line_num + 1
+        try:
+            if next(strict, None) is None:
+                return
+        except csv.Error as error:
+            if "expected after" not in str(error) or strict.line_num > first:
+                raise
+
+
 def _read_csv(file: Path, raw: bytes, score: Callable[[Rows], int]) -> Grid:
     def fit(way: tuple[str, str]) -> int:
         try:
@@ -77,13 +89,9 @@ def _read_csv(file: Path, raw: bytes, score: Callable[[Rows], int]) -> Grid:
     reader = _split(*max(ways, key=fit))
     try:
         rows = _bounded(file, reader)
-        strict = _split(*max(ways, key=fit), strict=True)
-        for _ in strict:
-            pass
-    except csv.Error as error:
-        # Spaces after a closing quote do no harm. A quote that never closes swallows the rows after it.
-        if "expected after" not in str(error):
-            raise BadInput(f"{file} has a quotation mark that is never closed, or a cell of great length.") from None
+        _require_closed_quotes(_split(*max(ways, key=fit), strict=True))
+    except csv.Error:
+        raise BadInput(f"{file} has a quotation mark that is never closed, or a cell of great length.") from None
     return Grid("", rows)
 
 

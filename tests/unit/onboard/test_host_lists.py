@@ -116,6 +116,7 @@ def test_nothing_but_a_clear_error_comes_of_noise(campus, noise, has_header):
         (f"{HEAD}\nx,192.0.2.14,l40s", "row 2, column C 'profile': unknown profile 'l40s'. Did you mean"),
         (f"{HEAD}\nx,192.0.2.14,cpu-node\nX,192.0.2.15,cpu-node", "row 3, column A 'name': x is repeated from row 2"),
         (f'{HEAD},notes\nx,192.0.2.14,cpu-node,"5\ny,192.0.2.15,cpu-node,', "never closed"),
+        (f'{HEAD},notes\nx,192.0.2.14,cpu-node,"5\ny,192.0.2.15,cpu-node,"new"', "never closed"),
         (f"{HEAD}\n\nx,192.0.2.11,cpu-node", "row 3, column B 'address': 192.0.2.11 is already used"),
         (f"{HEAD}\nx,192.0.2.20,cpu-node", "row 2, column B 'address': 192.0.2.20 is already used"),
         (f"{HEAD}\nx,203.0.113.5,cpu-node", "row 2, column B 'address': 203.0.113.5 is outside the service"),
@@ -123,7 +124,7 @@ def test_nothing_but_a_clear_error_comes_of_noise(campus, noise, has_header):
         (workbook(A=[HEAD.split(",")], B=[HEAD.split(",")]), "a list on each of A, B"),
         (b"PK\x03\x04 cut short", "is damaged"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_doubt_names_its_place(campus, content, said):
     with pytest.raises(BadInput) as error:
