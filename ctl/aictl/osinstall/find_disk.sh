@@ -26,7 +26,10 @@ stop() {
 }
 [ "$count" = 1 ] || stop failed "$count disks are named $wanted. Its disks:$seen"
 if [ "$wipe" = no ]; then
-  dd if="$disk" of=/tmp/aictl-start bs=1048576 count=8 2>/dev/null || stop failed "$disk cannot be read"
+  # Some kinds of RAID sign a disk only at its end.
+  for sector in 0 $(($(cat "/sys/block/${disk##*/}/size") - 16384)); do
+    dd if="$disk" bs=512 skip="$sector" count=16384 2>/dev/null >>/tmp/aictl-start || stop failed "$disk cannot be read"
+  done
   [ "$(tr -d '\000' </tmp/aictl-start | wc -c)" -eq 0 ] || stop refused "its system disk, $disk, is not empty"
   rm /tmp/aictl-start
 fi
