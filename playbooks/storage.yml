@@ -43,5 +43,8 @@
     - name: Offer the storage
       ansible.builtin.import_role: {name: aictl.cluster.storage, tasks_from: volumes.yml}
 
+- name: Watch the file servers
+  ansible.builtin.import_playbook: steps/watch.yml
+
 - name: Finish
   ansible.builtin.import_playbook: steps/finish.yml

@@ -92,3 +92,7 @@
     - name: Offer the storage
       ansible.builtin.include_role: {name: aictl.cluster.storage, tasks_from: volumes.yml}
       when: aictl_host_storage | length > 0
+
+    - name: Monitor the cluster
+      ansible.builtin.include_role: {name: aictl.cluster.monitoring}
+      when: aictl_monitoring.enabled
