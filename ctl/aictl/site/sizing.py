@@ -103,7 +103,8 @@ def _server(profile: Profile) -> Iterator[str]:
     if not (power and power.supplies and power.supply_w):
         return
     draw, how = power.peak_w, f"{power.peak_w} W"
-    if not draw and cards and (each := cards.power_cap_w or cards.power_w):
+    # A stated peak that the cards alone would exceed is not believed.
+    if cards and (each := cards.power_cap_w or cards.power_w) and (draw or 0) < cards.count * each:
         draw = cards.count * each + _REST_OF_A_SERVER_W
         how = f"({cards.count} x {each} W + about {_REST_OF_A_SERVER_W} W)"
     left = power.supplies - (power.spare_supplies or 0)

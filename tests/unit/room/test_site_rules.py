@@ -62,10 +62,12 @@ def test_a_weak_spot_is_a_warning(tmp_path, old, new, words):
     assert words in findings(tmp_path, EXAMPLE.replace(old, new))[1]
 
 
-def test_power_and_memory_are_reckoned_from_the_profile(tmp_path):
+@pytest.mark.parametrize("too_low", ["", ", peak_w: 2500"])
+def test_power_and_memory_are_reckoned_from_the_profile(tmp_path, too_low):
     (tmp_path / "hardware_profiles").mkdir()
     (tmp_path / "hardware_profiles/thin.yml").write_text(
-        "format: 1\nname: thin\nextends: intel-4u-8xl40s\npower: {spare_supplies: 2}\nmemory: {total_gib: 128}\n"
+        "format: 1\nname: thin\nextends: intel-4u-8xl40s\nmemory: {total_gib: 128}\n"
+        f"power: {{spare_supplies: 2{too_low}}}\n"
     )
     warnings = findings(tmp_path, CAMPUS.replace("intel-4u-8xl40s", "thin"))[1]
     assert "(8 x 350 W + about 1200 W) x 1.2 = 4800 W, and without its spares has 2 x 2000 W = 4000 W" in warnings
