@@ -14,7 +14,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils import served_certif
 from ansible_collections.aictl.cluster.plugins.module_utils.bundle import Mirrors
 from ansible_collections.aictl.cluster.plugins.module_utils.helm import Release
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl
-from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, Refusal, attempt, run
+from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, attempt, run
 
 # The charts run as it. Tenants and users are numbered from the next one.
 UID = "70000"
@@ -57,7 +57,7 @@ def _remove(changes: Changes, kubectl: Kubectl, release: Release) -> None:
         if "\nkind: CustomResourceDefinition" in text and "scope: Namespaced" in text:
             for kind in re.findall(r"(?m)^  name: (\S+)$", text):
                 if kubectl.run("get", kind, "--all-namespaces", "--output=name", "--ignore-not-found").strip():
-                    raise Refusal(f"{release.name} still has {kind}", "Delete those first, or switch it on again.")
+                    raise HostError(f"{release.name} still has {kind}", "Delete those first, or switch it on again.")
     if changes.make(f"remove the add-on {release.name}"):
         run(*release.helm, "uninstall", release.name, timeout=600)
 

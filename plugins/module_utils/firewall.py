@@ -115,7 +115,9 @@ def set_rules(changes: Changes, firewall: Firewalld | Ufw, wanted: Sequence[Rule
     stale = [rule for rule in ours if rule in present and rule not in wanted]
     if stale and changes.make(f"remove {len(stale)} of aictl's rules from {firewall.name}"):
         firewall.change(stale, add=False)
-        _record(firewall.name, [rule for rule in ours if rule in wanted])
+    # Also one that is gone already, or an admin's own rule of the same words would be taken for it.
+    if (kept := [rule for rule in ours if rule in wanted]) != ours and not changes.check_mode:
+        _record(firewall.name, kept)
 
 
 def converge(changes: Changes, interface: str, ports: Sequence[dict[str, Any]], pods: str, bridge: str | None) -> None:

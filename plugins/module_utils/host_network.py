@@ -77,7 +77,7 @@ def _begin(changes: Changes, wanted: Sequence[Interface], address: str, vip: str
         raise HostError(f"it has no port {', '.join(absent)}", f"Correct its `links`. It has {fitted}.")
     record, wanted = json.loads(read_text(RECORD) or '{"interfaces": []}'), with_gateway(wanted, routes)
     names = affected(wanted, record["interfaces"], live)
-    holder = next((name for name, own in live.items() if f"{address}/" in str(own["addresses"] + own["leases"])), "")
+    holder = next((name for name, own in live.items() if f"'{address}/" in str(own["addresses"] + own["leases"])), "")
     dns = found if (found := backend.resolvers(holder))["servers"] else record.get("dns", found)
     files = backend.files(wanted, dns, names)
     wrong = {name for name, _ in interfaces.differences(wanted, live)}

@@ -1,10 +1,18 @@
 """What a host does when a reading is short, fails, or catches something midway."""
 
 from subprocess import CompletedProcess
+from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.aictl.cluster.plugins.module_utils import addons, card_settings, health, helm, systemd
+from ansible_collections.aictl.cluster.plugins.module_utils import (
+    addons,
+    card_settings,
+    firewall,
+    health,
+    helm,
+    systemd,
+)
 from ansible_collections.aictl.cluster.plugins.module_utils.readings import Card, Reading
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError
 
@@ -44,3 +52,16 @@ def test_status_counts_a_unit_that_is_reloading_as_running(monkeypatch, tmp_path
     monkeypatch.setattr(health.kubeadm, "membership", lambda: "member")
     monkeypatch.setattr(health.maintenance, "unfinished_step", lambda: None)
     assert health.report(Changes(), "192.0.2.1", None, ["haproxy", "kubelet", "containerd"])["stopped"] == ["kubelet"]
+
+
+def test_a_firewall_rule_that_has_vanished_is_no_longer_aictls(monkeypatch, tmp_path):
+    monkeypatch.setattr(firewall, "RECORD", tmp_path / "firewall.json")
+    rules = set()
+    wall = SimpleNamespace(name="ufw", present=lambda _: rules)
+    wall.change = lambda changed, add: rules.update(changed) if add else rules.difference_update(changed)
+    firewall.set_rules(Changes(check_mode=False), wall, [("allow", "80")])
+    rules.clear()
+    firewall.set_rules(Changes(check_mode=False), wall, [])
+    rules.add(("allow", "80"))
+    firewall.set_rules(Changes(check_mode=False), wall, [])
+    assert rules == {("allow", "80")}
