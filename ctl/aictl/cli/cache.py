@@ -32,6 +32,7 @@ _PROGRESS_S = 2
 def _ask(context: typer.Context, action: str, hosts: list[str] | None, as_json: bool, **fields: Any) -> None:
     import re
 
+    from aictl.cluster.access import first_door
     from aictl.cluster.identity import remembered_id
     from aictl.storage import cache
     from ansible_collections.aictl.cluster.plugins.module_utils.cache import LABEL, NAME
@@ -49,7 +50,8 @@ def _ask(context: typer.Context, action: str, hosts: list[str] | None, as_json: 
             said[0] = time.monotonic()
             say(f"of {size(whole)}: {', '.join(sorted(copied.values()))}")
 
-    order = fields | {"action": action, "name": name, "expires": request.expires, "cluster": remembered_id(site)}
+    cluster = remembered_id(site) or first_door(site).cluster_id
+    order = fields | {"action": action, "name": name, "expires": request.expires, "cluster": cluster}
     answers = cache.ask(site, request.hosts or list(site.with_role("compute")), order, progress)
     errors = [{"where": host, "message": f"{a['error']}. {a['advice']}"} for host, a in answers.items() if "error" in a]
     changes = [{"host": host, "what": what} for host, answer in answers.items() for what in answer.get("changes", [])]

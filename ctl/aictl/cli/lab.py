@@ -61,8 +61,9 @@ def up(
     spare = max(spare, len(spare_profile or []))
     if dry_run:
         site = load_site(folder if exists else example_folder(example or "campus"))
-        lifecycle.require_arm_hosts(site, arm, lifecycle.existing_lab(folder))
-        lifecycle.require_room(site, spare, vm, arm)
+        lifecycle.require_arm_hosts(site, arm, existing := lifecycle.existing_lab(folder))
+        machines = [*arm, *(blank or []), *(vm_host or [])]
+        lifecycle.require_room(site, spare, existing.virtual if existing else vm, machines, existing)
         names = [*site.servers, *(f"spare{number + 1:02}" for number in range(spare))]
         changes = [{"host": name, "what": "boot, unless it is running"} for name in names]
         print_json({"changes": changes}) if as_json else print(f"Would boot {', '.join(names)}.")

@@ -114,6 +114,7 @@ def key(
     kubeconfig: Kubeconfig = None,
     user: AsUser = None,
     as_json: JsonOption = False,
+    dry_run: DryRunOption = False,
 ) -> None:
     """Add an API key, and print it. The replicas restart, one at a time.
 
@@ -122,7 +123,7 @@ def key(
     from aictl.teaching import serving
 
     with desk_of(context, kubeconfig, user) as desk:
-        made = serving.change_key(desk, name, label, revoke)
+        made = serving.change_key(desk, name, label, revoke, dry_run)
     report_one(f"model {name}", f"{'revoke' if revoke else 'add'} the key {label}", as_json, key=made)
     if made and not as_json:
         print(f"The key, which cannot be shown again, is {made}")

@@ -77,7 +77,10 @@ def past_runs(site: Site) -> list[dict[str, Any]]:
     """Oldest first."""
     runs = []
     for path in sorted(state_folder(site).glob("runs/*/run.json")):
-        record, log = json.loads(path.read_bytes()), path.with_name("ansible.log")
+        try:
+            record, log = json.loads(path.read_bytes()), path.with_name("ansible.log")
+        except ValueError:  # The control hosts' history still has that run.
+            continue
         if record["result"] == "running" and not _is_being_written(log):
             record["result"] = "interrupted"
         runs.append(record | {"id": path.parent.name, "log": str(log)})

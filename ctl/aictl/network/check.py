@@ -126,6 +126,9 @@ def _paths(site: Site, host: str, links: Reading, faulty: set[tuple[str, str]]) 
         speed = max((links["ports"][name]["mbit_per_s"] / 1000 for name in names if name in links["ports"]), default=0)
         if "error" in rate:
             yield Item(host, names[0], "throughput", "untested", f"{way}: {rate['error']}")
+        elif speed <= 0:
+            said = f"{rate['gbit_per_s']:g} Gb/s {way}, and the port does not tell its speed"
+            yield Item(host, names[0], "throughput", "untested", said)
         else:  # Only a warning: jobs share the link, and a CPU can be the limit.
             is_slow, said = (
                 rate["gbit_per_s"] < speed * _ENOUGH_OF_THE_SPEED,

@@ -117,7 +117,7 @@ def scale(desk: Desk, name: str, replicas: int, dry_run: bool) -> bool:
     return bool(replicas != item["spec"]["replicas"])
 
 
-def change_key(desk: Desk, name: str, label: str, revoke: bool) -> str | None:
+def change_key(desk: Desk, name: str, label: str, revoke: bool, dry_run: bool = False) -> str | None:
     """Returns a new key. The replicas restart, one at a time."""
     item, key = endpoint_named(desk, name), _new_key()
     (at, sources), secret = _keys_of(item), _key_secret(desk, name, checked("key", label), key)
@@ -127,6 +127,8 @@ def change_key(desk: Desk, name: str, label: str, revoke: bool) -> str | None:
         raise Refused("that is its last key. Add another first, or stop the model.")
     if not revoke and label in sources:
         raise BadInput(f"there is a key {label}, which cannot be shown again. Choose another label, or revoke it.")
+    if dry_run:
+        return None
     if not revoke:
         desk.put(secret, item)
     kept = [source for own, source in (sources | {label: _source(secret, label)}).items() if not revoke or own != label]
