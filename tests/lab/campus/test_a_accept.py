@@ -96,6 +96,16 @@ def test_a_new_model_needs_only_a_profile(site, inbox):
 
 
 @pytest.mark.full
+def test_resnet_50_is_timed_on_one_node_and_on_two(site, tmp_path):
+    clause = {"id": "I7", "demand": "Scaling on CPUs", "check": "scaling", "figures": {"percent": 1}}
+    (tmp_path / "own.yml").write_text(json.dumps({"format": 1, "title": "Scaling", "clauses": [clause]}))
+    run = site.json("accept", f"--checklist={tmp_path}/own.yml")
+    assert verdicts(run) == {"I7": "pass"}
+    # The number of weights that is published for ResNet-50.
+    assert re.findall(r"25557032 weights, (\d) ranks", json.dumps(run["clauses"][0]["evidence"])) == ["1", "2"]
+
+
+@pytest.mark.full
 def test_a_drill_spares_a_users_job(site):
     (holder,) = site.json("status")["vip_holders"]
     site.create(job("thesis", holder, 600, "ann"))

@@ -78,6 +78,7 @@ BREAKS = {
     "E14": [("completions", "Invalid API Key", "", 200)],
     "E16": [("search", '"name": "vision"', '"name": "text"')],
     "I1": [("hardware check", '"verdict": "pass"', '"verdict": "fail"', 1)],
+    "I7": [("job logs", r"2 ranks, [\d.]+", "2 ranks, 0.01"), ("job logs", "2 ranks", "1 ranks"), FAILED],
 }
 # What the lab lacks.
 MENDS = {
@@ -114,7 +115,8 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def clauses(site):
     found = checklist.load(site.folder, [*checklist.USUAL, "installation"])
-    return found | {"T2b": found["T2b"]._replace(figures={"names": ["pytorch"]})}
+    in_the_lab = {"T2b": {"names": ["pytorch"]}, "I7": {"percent": 10}}
+    return found | {name: found[name]._replace(figures=figures) for name, figures in in_the_lab.items()}
 
 
 def trial_of(site, edits):
