@@ -1,6 +1,6 @@
 """Lab hosts with real systemd, sshd and files, but with no work to do, so that 128 fit on one machine.
 
-Each is a copy of a worker that aictl has installed. `sleep` stands in for its daemons, and a thread for its kubelet.
+Each is a copy of a worker that aictl has installed. `sleep` stands in for its daemons, and threads for its kubelet.
 """
 
 import copy
@@ -9,7 +9,7 @@ import re
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -85,12 +85,19 @@ def _register(api: Api, model: str, name: str) -> None:
     api.create(node)
 
 
-def _beat(api: Api, names: Mapping[str, object]) -> None:
+def _renew_leases(api: Api, names: Mapping[str, object]) -> None:
     now = time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime())
     for name in list(names):
         spec = {"holderIdentity": name, "leaseDurationSeconds": 40, "renewTime": now}
         api.apply(manifest("coordination.k8s.io/v1/Lease", name, "kube-node-lease", spec=spec))
-    # After a late beat, Kubernetes marks a Node and its pods as not ready, and leaves it to kubelet to undo that.
+
+
+def _report_ready(api: Api, model: str, names: dict[str, bool]) -> None:
+    for name in [name for name, is_registered in names.items() if not is_registered]:
+        if not api.find(f"/api/v1/nodes/{name}"):
+            _register(api, model, name)
+        names[name] = True
+    # After a late lease, Kubernetes marks a Node and its pods as not ready, and leaves it to kubelet to undo that.
     ready = {"conditions": [{"type": "Ready", "status": "True"}]}
     for item in (*api.items("/api/v1/nodes"), *api.items("/api/v1/pods")):
         if item["spec"].get("nodeName", item["metadata"]["name"]) in names and not is_ready(item):
@@ -107,18 +114,18 @@ def nodes_kept(site: Site, model: str) -> Iterator[dict[str, bool]]:
     for name in site.with_role("control"):
         Container(existing_lab(site.folder), name)._runc("update --cpu-share=65536")
 
-    def keep() -> None:
+    def repeat(seconds: int, work: Callable[[Api], None]) -> None:
         os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -20)
-        while not ended.wait(15):
+        due = time.monotonic()
+        while not ended.wait(due - time.monotonic()):
+            due = time.monotonic() + seconds
             # Anew each time, since a tunnel does not outlast a machine that is very busy.
             with suppress(AictlError), open_office(site) as office:
-                for name in [name for name, is_registered in names.items() if not is_registered]:
-                    if not office.api.find(f"/api/v1/nodes/{name}"):
-                        _register(office.api, model, name)
-                    names[name] = True
-                _beat(office.api, names)
+                work(office.api)
 
-    threading.Thread(target=keep, daemon=True).start()
+    # Apart, because reporting on all nodes takes longer than their leases last.
+    for chore in ((25, lambda api: _renew_leases(api, names)), (60, lambda api: _report_ready(api, model, names))):
+        threading.Thread(target=repeat, args=chore, daemon=True).start()
     try:
         yield names
     finally:
