@@ -1,31 +1,26 @@
 """Lab hosts with real systemd, sshd and files, but with no work to do, so that 128 fit on one machine.
 
-Each is a copy of a worker that aictl has installed. `sleep` stands in for its daemons, and threads for its kubelet.
+Each is a copy of a worker that aictl has installed. `sleep` stands in for its daemons, and its Node is made up.
 """
 
 import copy
-import os
 import re
 import subprocess
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from aictl.errors import AictlError
+from aictl.engine import ssh
 from aictl.files import write_atomically
 from aictl.lab.container import Container
-from aictl.lab.lifecycle import existing_lab
 from aictl.lab.state import Lab
 from aictl.site.model import Site
-from aictl.teaching.api import Api, manifest, path_of
+from aictl.teaching.api import Api, path_of
 from aictl.teaching.office import open_office
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import is_ready
 
-IDLE = ["containerd", "kubelet", "aictl-agent", "aictl-node-exporter", "aictl-volumes"]
+IDLE = ["containerd", "kubelet", "aictl-agent", "aictl-node-exporter", "aictl-volumes", "aictl-cache"]
 _SLEEP = (
     "[Unit]\nConditionPathExists=\n[Service]\nType=simple\nExecCondition=\nExecStart=\nExecStart=/bin/sleep infinity\n"
 )
@@ -85,48 +80,29 @@ def _register(api: Api, model: str, name: str) -> None:
     api.create(node)
 
 
-def _renew_leases(api: Api, names: Mapping[str, object]) -> None:
-    now = time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime())
-    for name in list(names):
-        spec = {"holderIdentity": name, "leaseDurationSeconds": 40, "renewTime": now}
-        api.apply(manifest("coordination.k8s.io/v1/Lease", name, "kube-node-lease", spec=spec))
-
-
-def _report_ready(api: Api, model: str, names: dict[str, bool]) -> None:
-    for name in [name for name, is_registered in names.items() if not is_registered]:
-        if not api.find(f"/api/v1/nodes/{name}"):
-            _register(api, model, name)
-        names[name] = True
-    # After a late lease, Kubernetes marks a Node and its pods as not ready, and leaves it to kubelet to undo that.
-    ready = {"conditions": [{"type": "Ready", "status": "True"}]}
-    for item in (*api.items("/api/v1/nodes"), *api.items("/api/v1/pods")):
-        if item["spec"].get("nodeName", item["metadata"]["name"]) in names and not is_ready(item):
-            status = ready | ({"phase": "Running"} if item["kind"] == "Pod" else {})
-            api.ask("PATCH", f"{path_of(item)}/status", {"status": status}, "merge-patch+json")
-
-
-@contextmanager
-def nodes_kept(site: Site, model: str) -> Iterator[dict[str, bool]]:
-    """Each name that is put into what it gives gets a Node."""
-    names, ended = dict[str, bool](), threading.Event()
-
-    # Real control hosts have processors of their own. Here each would get no more than any busy worker.
+def prepare_control_hosts(lab: Lab, site: Site) -> None:
+    """Heartbeats for all the hollow hosts would take half of the machine, so Kubernetes is told to wait for a day."""
+    patience = "s/^    - kube-controller-manager$/&\\n    - --node-monitor-grace-period=24h/"
+    file = "/etc/kubernetes/manifests/kube-controller-manager.yaml"
     for name in site.with_role("control"):
-        Container(existing_lab(site.folder), name)._runc("update --cpu-share=65536")
+        # Real control hosts have processors of their own. Here each would get no more than any busy worker.
+        Container(lab, name)._runc("update --cpu-share=65536")
+        # Not in place, because kubelet would read sed's own file as a second pod.
+        edit = f"sed '{patience}' {file} >/etc/kubernetes/edited && mv /etc/kubernetes/edited {file}"
+        subprocess.run([*ssh.command(site, name), edit], check=True)
 
-    def repeat(seconds: int, work: Callable[[Api], None]) -> None:
-        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -20)
-        due = time.monotonic()
-        while not ended.wait(due - time.monotonic()):
-            due = time.monotonic() + seconds
-            # Anew each time, since a tunnel does not outlast a machine that is very busy.
-            with suppress(AictlError), open_office(site) as office:
-                work(office.api)
 
-    # Apart, because reporting on all nodes takes longer than their leases last.
-    for chore in ((25, lambda api: _renew_leases(api, names)), (60, lambda api: _report_ready(api, model, names))):
-        threading.Thread(target=repeat, args=chore, daemon=True).start()
-    try:
-        yield names
-    finally:
-        ended.set()
+def join(site: Site, model: str, names: list[str]) -> None:
+    """Gives each a Node, and reports as ready the pods that are then put on it."""
+    with open_office(site) as office:
+        api, quiet = office.api, 0
+        for name in names:
+            _register(api, model, name)
+        while quiet < 3:
+            time.sleep(10)
+            pods = [pod for pod in api.items("/api/v1/pods") if pod["spec"].get("nodeName") in names]
+            waiting = [pod for pod in pods if not is_ready(pod)]
+            quiet = 0 if waiting or not pods else quiet + 1
+            for pod in waiting:
+                status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+                api.ask("PATCH", f"{path_of(pod)}/status", {"status": status}, "merge-patch+json")

@@ -80,11 +80,12 @@ def lose_five(folder: Path, names: list[str]) -> bool:
     return named == lost and mended == names[-1:]
 
 
-def grow(folder: Path, size: int, kept: dict[str, bool]) -> None:
-    names = add_workers(folder, range(FIRST + 1 + len(kept), FIRST + size - 3))
+def grow(folder: Path, size: int) -> list[str]:
+    names = add_workers(folder, range(FIRST + len(load_site(folder).servers) - 3, FIRST + size - 3))
     hollow.boot(existing_lab(folder), load_site(folder), MODEL, names)
-    kept |= dict.fromkeys(names, False)
+    hollow.join(load_site(folder), MODEL, names)
     measure(["aictl", "-C", folder, "apply", "--yes"])
+    return names
 
 
 def run(folder: Path, sizes: list[int]) -> bool:
@@ -93,11 +94,12 @@ def run(folder: Path, sizes: list[int]) -> bool:
     add_workers(folder, range(FIRST, FIRST + 1))
     measure([*aictl, "lab", "up"])
     measure([*aictl, "apply", "--yes"])
-    with hollow.nodes_kept(load_site(folder), MODEL) as kept:
-        for size in sizes:
-            grow(folder, size, kept)
-            times |= measure_size(folder, size, peaks)
-        is_robust = lose_five(folder, list(kept))
+    hollow.prepare_control_hosts(existing_lab(folder), load_site(folder))
+    names = []
+    for size in sizes:
+        names += grow(folder, size)
+        times |= measure_size(folder, size, peaks)
+    is_robust = lose_five(folder, names)
     commands = ("apply", "plan", "status", "doctor")
     missed = print_ratios(times, [(f"{name}, {n}", f"floor B, {n}", _RATIO) for n in (3, *sizes) for name in commands])
     growth = times[f"apply, {sizes[-1]}"] / sizes[-1] / (times[f"apply, {sizes[0]}"] / sizes[0])
