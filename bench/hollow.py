@@ -66,8 +66,8 @@ def boot(lab: Lab, site: Site, model: str, names: list[str]) -> None:
             if (changed := re.sub("|".join(map(re.escape, own)), lambda found: own[found[0]], text)) != text:
                 write_atomically(host.disk / file.relative_to(tree), changed, file.stat().st_mode & 0o777)
         host.power_on()
-        # Or 32 busy hosts would leave the controller a thirty-third of the machine, and its logins would time out.
-        host._runc("update --cpu-share=32")
+        # Or the controller would get no more of the machine than each busy host.
+        host._runc("update --cpu-share=256")
         host.wait_for_sshd()
 
     with ThreadPoolExecutor(4) as pool:

@@ -20,6 +20,8 @@ from aictl.site.load import load_site
 
 MODEL, FIRST = "w100", 100
 FEATURES = """
+# With more at once, the hosts and the controller starve each other until logins time out.
+ansible: {forks: 8}
 # Self-healing would take a hollow host for a dead one.
 monitoring: {enabled: true, healing: {enabled: false}}
 platform: {scheduler: kubernetes, addons: [registry, workspaces, mlflow, finetune, serve]}
