@@ -1,6 +1,7 @@
 """Options and output that all commands share."""
 
 import json
+import shlex
 import signal
 import sys
 from collections.abc import Mapping, Sequence
@@ -28,6 +29,11 @@ def site_path(context: typer.Context) -> Path:
     """The folder given with -C."""
     path: Path = context.obj
     return path
+
+
+def command_for(folder: Path, *words: str) -> str:
+    """What to type next, for the site in that folder."""
+    return shlex.join(["aictl", *([] if folder.resolve() == Path.cwd() else ["-C", str(folder)]), *words])
 
 
 def open_site(context: typer.Context) -> "Site":

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aictl.cli.common import AssumedYesOption, DryRunOption, JsonOption, open_site, print_json, say, site_path
+from aictl.cli.common import (
+    AssumedYesOption,
+    DryRunOption,
+    JsonOption,
+    command_for,
+    open_site,
+    print_json,
+    say,
+    site_path,
+)
 from aictl.errors import AictlError, BadInput
 
 if TYPE_CHECKING:
@@ -90,7 +99,7 @@ def up(
     if lab.arm_hosts:
         say("The lab is up. Its catalog has no arm64 builds: before `apply`, name one that has in overrides.yml.")
     else:
-        say(f"The lab is up. Next: aictl -C {folder} apply")
+        say(f"The lab is up. Next: {command_for(folder, 'apply')}")
 
 
 def _running(context: typer.Context) -> "Lab":

@@ -1,12 +1,20 @@
 """Commands for the site's files: `init`, `validate` and `site pull`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from aictl.cli.common import AssumedYesOption, DryRunOption, JsonOption, open_site, print_json, say, site_path
+from aictl.cli.common import (
+    AssumedYesOption,
+    DryRunOption,
+    JsonOption,
+    command_for,
+    open_site,
+    print_json,
+    say,
+    site_path,
+)
 from aictl.errors import BadInput, Finding
 
 app = typer.Typer()
@@ -27,7 +35,7 @@ def init(
     from aictl.site.examples import create_site
 
     print(f"Created {create_site(folder, example)}")
-    say(f"Put in your own hosts and addresses, then run: aictl -C {shlex.quote(str(folder))} validate")
+    say(f"Put in your own hosts and addresses, then run: {command_for(folder, 'validate')}")
 
 
 def _counted(findings: list[Finding], noun: str) -> str:

@@ -26,6 +26,11 @@ def test_init_then_validate_without_heavy_imports(aictl):
     assert not {"rich", "ansible", "ansible_runner"} & {line.split()[-1] for line in result.stderr.splitlines()}
 
 
+def test_init_says_what_to_type_next(aictl):
+    assert aictl("init", "my site").stderr.endswith("run: aictl -C 'my site' validate\n")
+    assert aictl("init", ".").stderr.endswith("run: aictl validate\n")
+
+
 def test_validate_reports_errors_and_warnings(aictl, tmp_path):
     write(tmp_path, changed("1.34.3", "1.30", changed("[control]", "[compute]")))
     result = aictl("validate", "--json")
