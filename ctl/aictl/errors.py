@@ -11,6 +11,11 @@ class Finding(NamedTuple):
     message: str
 
 
+def with_advice(cause: str, advice: str) -> str:
+    """A cause may already end in its own advice, and then there is no other."""
+    return f"{cause.removesuffix('.')}. {advice}".rstrip()
+
+
 class AictlError(Exception):
     """The work failed, or a check did not pass. The message gives the cause and what to do next."""
 

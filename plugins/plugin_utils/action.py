@@ -6,14 +6,14 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from aictl.cluster.preflight import Problem
-from aictl.errors import AictlError, BadInput, Refused
+from aictl.errors import AictlError, BadInput, Refused, with_advice
 from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this_run
 
 Result = dict[str, Any]
 
 
 def failure(problems: Sequence[Problem]) -> Result:
-    message = "\n".join(f"{problem.host or 'the site'}: {problem.cause}. {problem.advice}" for problem in problems)
+    message = "\n".join(f"{own.host or 'the site'}: {with_advice(own.cause, own.advice)}" for own in problems)
     refused = any(problem.refused for problem in problems)
     return {"failed": True, "msg": message, "refused": refused, "problems": [problem._asdict() for problem in problems]}
 

@@ -19,7 +19,7 @@ from aictl.cli.common import (
     say,
 )
 from aictl.cli.operation import EvictOption, confirm, make_request
-from aictl.errors import AictlError, BadInput, Refused
+from aictl.errors import AictlError, BadInput, Refused, with_advice
 
 if TYPE_CHECKING:
     from aictl.acceptance.drills import Play
@@ -50,7 +50,7 @@ def _player(site: "Site", evict_jobs: bool) -> "Play":
         outcome, log = operation.run(site, f"drill {name} {host or ''}".strip(), "drill.yml", request, check=False)
         if outcome.interrupted:
             raise typer.Abort
-        causes = " ".join(f"{own.host or 'the site'}: {own.cause}. {own.advice}" for own in outcome.failures)
+        causes = " ".join(f"{own.host or 'the site'}: {with_advice(own.cause, own.advice)}" for own in outcome.failures)
         if outcome.exit_code > 1 or (causes and not outcome.changes):
             raise Refused(causes)
         if causes:

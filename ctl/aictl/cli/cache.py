@@ -19,7 +19,7 @@ from aictl.cli.common import (
     size,
 )
 from aictl.cli.operation import confirm, make_request
-from aictl.errors import BadInput, Refused
+from aictl.errors import BadInput, Refused, with_advice
 
 app = typer.Typer(help="Keep copies of datasets on the nodes' own disks.", no_args_is_help=True)
 _Hosts = Annotated[list[str] | None, typer.Option("--host", help="By default, every compute host. Repeatable.")]
@@ -53,7 +53,9 @@ def _ask(context: typer.Context, action: str, hosts: list[str] | None, as_json: 
     cluster = remembered_id(site) or first_door(site).cluster_id
     order = fields | {"action": action, "name": name, "expires": request.expires, "cluster": cluster}
     answers = cache.ask(site, request.hosts or list(site.with_role("compute")), order, progress)
-    errors = [{"where": host, "message": f"{a['error']}. {a['advice']}"} for host, a in answers.items() if "error" in a]
+    errors = [
+        {"where": host, "message": with_advice(a["error"], a["advice"])} for host, a in answers.items() if "error" in a
+    ]
     changes = [{"host": host, "what": what} for host, answer in answers.items() for what in answer.get("changes", [])]
     datasets = [
         {"host": host} | own

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aictl.cli.common import JsonOption, finish, open_site, print_json, print_rows, say
-from aictl.errors import AictlError, BadInput
+from aictl.errors import AictlError, BadInput, with_advice
 
 if TYPE_CHECKING:
     from aictl.site.model import Site
@@ -23,7 +23,7 @@ def ask(
     from aictl.engine.runner import ask_hosts
 
     outcome = ask_hosts(site, playbook, make_request(site, hosts=names, **fields))
-    errors = [{"where": failure.host, "message": f"{failure.cause}. {failure.advice}"} for failure in outcome.failures]
+    errors = [{"where": own.host, "message": with_advice(own.cause, own.advice)} for own in outcome.failures]
     return {name: result[key] for name, result in sorted(outcome.results.items()) if key in result}, errors
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from aictl.cluster.generation import Record
 from aictl.cluster.upgrades import numbers
 from aictl.engine.runner import PASSPHRASE, PASSPHRASE_FILE, ask_hosts
-from aictl.errors import AictlError, BadInput, Refused
+from aictl.errors import AictlError, BadInput, Refused, with_advice
 from aictl.site.intent import read_backup_head
 from aictl.site.model import Site
 from ansible_collections.aictl.cluster.plugins.module_utils import archive
@@ -46,7 +46,7 @@ def open_backup(file: str, passphrase: str) -> Opened:
                 archive.member(tar, name)
             return Opened(head.facts, key, json.load(archive.member(tar, "site.json")))
     except HostError as error:
-        raise Refused(f"{file}: {error}. {error.advice}") from None
+        raise Refused(with_advice(f"{file}: {error}", error.advice)) from None
 
 
 def backups_on_hosts(site: Site) -> tuple[list[dict[str, Any]], list[str]]:

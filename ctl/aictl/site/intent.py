@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from aictl.errors import BadInput, InvalidFiles, Refused
+from aictl.errors import BadInput, InvalidFiles, Refused, with_advice
 from aictl.site import card_edits, storage_edits
 from aictl.site.edit import Editor
 from aictl.site.load import OVERRIDES_FILE, load_site
@@ -70,7 +70,7 @@ def read_backup_head(file: str) -> archive.Head:
     except OSError as error:
         raise BadInput(f"{file}: {error.strerror}. Check the path.") from None
     except HostError as error:
-        raise Refused(f"{file}: {error}. {error.advice}") from None
+        raise Refused(with_advice(f"{file}: {error}", error.advice)) from None
 
 
 def _require_servers(site: Site, names: list[str]) -> None:
