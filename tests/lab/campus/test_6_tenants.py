@@ -99,6 +99,8 @@ def test_a_student_is_kept_to_their_own_things(site, ann, bo):
 
     trial(expect=0)
     identity, anns = template["spec"]["securityContext"], users(site)["ann"]["uid"]
+    hers = ann.shell_job("model", "true", "--dry-run")["objects"][0]["spec"]["template"]
+    # Each breaks one policy, because the API server tries them in no fixed order.
     cases = [
         ({"main": {"securityContext": {"privileged": True}}}, "must not set securityContext.privileged=true"),
         ({"spec": volume(hostPath={"path": "/class data"})}, 'restricted volume type "hostPath"'),
@@ -112,13 +114,7 @@ def test_a_student_is_kept_to_their_own_things(site, ann, bo):
         ({"spec": {"runtimeClassName": "nvidia"}}, "Cards need no runtime class"),
         ({"metadata": {"annotations": {"cdi.k8s.io/x": "nvidia.com/gpu=all"}}}, "annotations cannot choose cards"),
         ({"spec": {"securityContext": identity | {"runAsUser": anns}}}, "a pod of bo must have"),
-        (
-            {
-                "metadata": {"labels": {"aictl.cluster/owner": "ann"}},
-                "spec": {"securityContext": identity | {"runAsUser": anns}},
-            },
-            "must have the label aictl.cluster/owner=bo",
-        ),
+        ({"metadata": hers["metadata"], "spec": hers["spec"]}, "must have the label aictl.cluster/owner=bo"),
         ({"spec": volume(secret={"secretName": "ann.job-one"})}, "Secrets named bo."),
         ({"spec": volume(projected={"sources": [{"secret": {"name": "puller"}}]})}, "Secrets named bo."),
         ({"spec": volume(persistentVolumeClaim={"claimName": "cache"})}, "must be used with readOnly"),
