@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -16,7 +17,7 @@ from aictl.site.model import BUNDLES
 from aictl.site.profiles import load_profiles
 from ansible_collections.aictl.cluster.plugins.module_utils import burn_in, burn_in_pods, collectives
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError
-from lab_site import ROOT
+from lab_site import BIN, ROOT
 from real_programs import example_site
 
 PROGRAM = (ROOT / "roles/device_plugins/files/burnin/all_reduce.py").read_text()
@@ -51,6 +52,37 @@ def test_with_a_loaded_bundle_that_has_no_pytorch_it_says_what_to_do(campus):
     (campus.folder / BUNDLES / "0000-a.json").write_text('{"format": 1, "parts": [], "blobs": {}}')
     site = load_site(campus.folder)
     assert "Build a delta" in burn_in.unfit(cards_of(site, "gpu01"))
+
+
+def dry_run_of_the_role(folder, cards):
+    """What it prints, in a copy of the collection whose wait for jobs only says so, and ends the run."""
+    collection = folder / "ansible_collections/aictl/cluster"
+    (drain := collection / "roles/maintenance/tasks/drain.yml").parent.mkdir(parents=True)
+    drain.write_text("- fail: {msg: waiting for the jobs}")
+    for part in ("plugins", "roles/device_plugins"):
+        (collection / part).symlink_to(ROOT / part)
+    variables = {
+        "aictl_cards": cards,
+        "aictl_addresses": {"gpu01": "192.0.2.11"},
+        "preflight_cluster": {"exists": False, "lead": "gpu01"},
+        "ansible_python_interpreter": sys.executable,
+    }
+    (folder / "hosts.json").write_text(json.dumps({"all": {"hosts": {"gpu01": variables}}}))
+    task = {"import_role": {"name": "aictl.cluster.device_plugins", "tasks_from": "burnin.yml"}}
+    (folder / "play.yml").write_text(json.dumps([{"hosts": "gpu01", "gather_facts": False, "tasks": [task]}]))
+    command = [BIN / "ansible-playbook", "--check", "--connection=local", "--inventory=hosts.json", "play.yml"]
+    environment = os.environ | {"ANSIBLE_COLLECTIONS_PATH": str(folder)}
+    return subprocess.run(
+        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
+    ).stdout
+
+
+@pytest.mark.parametrize(
+    ("lacks", "ending"), [(None, "waiting for the jobs"), ("it has no image", "it was not tested: it has no image")]
+)
+def test_jobs_are_waited_for_only_on_a_host_that_can_be_tested(campus, tmp_path, lacks, ending):
+    said = dry_run_of_the_role(tmp_path, cards_of(campus, "gpu01") | {"burnin_lacks": lacks})
+    assert re.findall(r'FAILED! => .*"msg": "(.*?)"', said) == [ending]
 
 
 class Cluster:

@@ -1,9 +1,15 @@
 """Commands that take the place of an image's entry point, run in folders that are laid out as those images are."""
 
 import subprocess
+from types import SimpleNamespace
+
+import pytest
 
 from aictl.teaching import placing, serving
 from aictl.teaching.nodes import Wish
+from aictl.teaching.pods import Person
+from aictl.teaching.records import Tenant
+from unit.teaching.test_placing import Cluster
 
 
 def run_under(root, command, *folders):
@@ -36,3 +42,14 @@ def test_canns_scripts_are_read_by_bash_and_see_none_of_the_jobs_words(tmp_path)
         write(tmp_path / "usr/local/Ascend" / name / "set_env.sh", script)
     seen = "ascend-toolkit --cxx_abi=1;bin --cxx_abi=1;atb --cxx_abi=1;"
     assert run_under(tmp_path, command, "/usr/local/Ascend") == [seen, "my $HOME", "--cxx_abi=0"]
+
+
+@pytest.mark.parametrize(("card", "seen"), [("910B4", "read"), ("L40S", "")])
+def test_a_pod_starts_in_canns_environment_only_on_ascends_cards(tmp_path, card, seen):
+    write(tmp_path / "usr/local/Ascend/ascend-toolkit/set_env.sh", "export SEEN=read\n")
+    offer, person = {"addons": [], "frameworks": {}, "registry": None}, Person("ann", 20001, Tenant("vision"))
+    desk = SimpleNamespace(api=Cluster(), offer=offer, person=person, require_quota=lambda *_: None)
+    wish = Wish("1", "1Gi", 1, [card], image="a.test/own:1")
+    (main,) = placing.place(desk, {}, "pytorch", wish, ["sh", "-c", 'echo "$SEEN"']).template["spec"]["containers"]
+    command = [word.replace("$$", "$") for word in main["command"]]  # As kubelet does.
+    assert run_under(tmp_path, command, "/usr/local/Ascend") == [seen]
