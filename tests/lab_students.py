@@ -5,15 +5,16 @@ import os
 import subprocess
 
 from aictl.site.load import load_site
-from lab_site import IMAGE, until
+from lab_site import BIN, IMAGE, until
 from real_programs import kubernetes_program
 
 SMALL = ["--cpu=0.1", "--memory=64Mi"]
 
 
 class Student:
-    def __init__(self, site, name):
+    def __init__(self, site, name, program=BIN / "aictl"):
         self.site, self.name, self.folder = site, name, site.folder.with_name(f"laptop of {name}")
+        self.program = program
         self.folder.mkdir(exist_ok=True)
         self.kubeconfig = self.folder / "kubeconfig"
         self.renew()
@@ -33,11 +34,11 @@ class Student:
             env=os.environ | {"KUBECONFIG": str(self.kubeconfig), "HOME": str(self.folder), "no_proxy": "*"},
         )
         assert expect is None or done.returncode == expect, f"{arguments}:\n{done.stdout}\n{done.stderr}"
-        assert "unexpected" not in done.stderr or program != self.site.program
+        assert "unexpected" not in done.stderr or program != self.program
         return done
 
     def run(self, *arguments, expect=0):
-        return self._run(self.site.program, arguments, expect)
+        return self._run(self.program, arguments, expect)
 
     def json(self, *arguments, expect=0):
         return json.loads(self.run(*arguments[:2], "--json", *arguments[2:], expect=expect).stdout)

@@ -14,7 +14,7 @@ from aictl.site.edit import Editor
 from aictl.site.load import load_site
 from lab_hub import HubSession
 from lab_monitoring import query
-from lab_site import BARE, LabSite, needs_lab, until
+from lab_site import BARE, LabSite, causes, needs_lab, until
 from lab_students import Student
 from released import Released
 
@@ -63,7 +63,7 @@ def ann(old):
     old.json("tenant", "create", "speech", "--cpu=1")
     old.json("user", "add", "ann", "--tenant=vision", "--ssh-key=key.pub")
     old.run("user", "passwd", "ann", stdin=f"{PASSWORD}\n")
-    return Student(old, "ann")
+    return Student(old, "ann", old.program)
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +99,7 @@ def before(old, pods):
 def site(old, ann, workspace, pods, before):
     """The same folder, with today's program."""
     site = LabSite(old.folder, seconds=LIMIT_S)
-    site.lab, ann.site = old.lab, site
+    site.lab, ann.site, ann.program = old.lab, site, site.program
     return site
 
 
@@ -160,8 +160,17 @@ def test_the_old_site_and_bundle_open_as_they_are(site):
     assert site.json("bundle", "load", "old-bundle")["errors"] == []
 
 
-def test_apply_takes_over_with_todays_catalog_and_a_delta(site):
+def test_the_old_bundle_alone_serves_a_site_that_keeps_its_catalog(site):
+    assert site.json("plan")["changes"]
+
+
+def test_with_todays_catalog_apply_asks_for_a_delta_before_it_changes_anything(site):
     site.run("lab", "up")
+    report = site.apply(expect=3)
+    assert ("Build a delta" in causes(report), report["changes"]) == (True, [])
+
+
+def test_apply_takes_over_with_a_delta(site):
     site.run("bundle", "build", "delta", "--base=old-bundle", "--no-installers")
     site.run("bundle", "load", "delta")
     print(*(f"{change['host']}: {change['what']}" for change in site.apply()["changes"]), sep="\n")

@@ -14,6 +14,7 @@ import yaml
 from aictl.engine.ssh import LOGIN_PASSWORD
 from lab_laptop import offline_aictl
 from lab_site import BIN, ENVIRONMENT, ROOT, causes, needs_lab, pod, until, without_names
+from lab_students import Student
 from lab_watchers import polling_api
 
 pytestmark = [needs_lab, pytest.mark.in_order]
@@ -200,6 +201,21 @@ def test_a_second_apply_in_another_order_changes_and_restarts_nothing(site):
     assert site.apply()["changes"] == []
     assert site.fingerprints(HOSTS) == before
     assert not [*site.folder.parent.rglob("evaluated"), *ROOT.glob("playbooks/evaluated")]
+
+
+def test_a_tenants_job_runs_on_each_vendors_cards(site):
+    create = ["tenant", "create", "first", "--cards=L40S=1", "--cards=910B4=1", "--admin=fay"]
+    assert site.json(*create, "--dry-run")["changes"]
+    assert site.kubectl("get", "namespace", "first", "aictl-users", "--ignore-not-found") == ""
+    site.json(*create)
+    fay = Student(site, "fay")
+    jobs = {"gpu": ("L40S", "nvidia-smi -L"), "npu": ("910B4", "npu-smi info")}
+    for name, (card, tool) in jobs.items():
+        fay.shell_job(name, tool, f"--card={card}")
+    for name, (card, _) in jobs.items():
+        fay.await_job(name, "succeeded")
+        assert fay.log(name).count(card) == 1
+    site.do("tenant", "delete", "first")
 
 
 def test_the_site_goes_online_and_nothing_restarts(site):

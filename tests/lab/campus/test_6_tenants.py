@@ -45,7 +45,7 @@ def users(site):
 def test_a_tenant_is_made_once_and_a_dry_run_makes_nothing(site):
     create = ["tenant", "create", "vision", "--cards=L40S=16", "--cards=910B4=8", "--admin=teacher"]
     assert site.json(*create, "--dry-run")["changes"]
-    assert site.kubectl("get", "namespace", "vision", "aictl-users", "--ignore-not-found") == ""
+    assert site.kubectl("get", "namespace", "vision", "--ignore-not-found") == ""
     assert list(site.json(*create)["passwords"]) == ["teacher"]
     assert site.json(*create)["changes"] == []
     site.json("tenant", "create", "speech", "--cpu=1")
