@@ -158,8 +158,9 @@ def test_a_deleted_object_is_back_after_a_restore(site, monkeypatch):
 @pytest.mark.full
 def test_the_timer_keeps_the_newest_backups_under_the_same_passphrase(site, monkeypatch):
     assert site.ssh("gpu02", "systemctl is-active aictl-upkeep.timer") == "active"
-    site.ssh("gpu02", "sed -i /keep/s/14/2/ /etc/aictl/upkeep.json")
+    site.ssh("gpu02", "sed -i.before /keep/s/14/2/ /etc/aictl/upkeep.json")
     site.ssh("gpu02", "for day in 1 2 3; do sleep 1; systemctl start aictl-upkeep || exit; done")
+    site.ssh("gpu02", "mv /etc/aictl/upkeep.json.before /etc/aictl/upkeep.json")
     names = [backup["name"] for backup in site.json("backup", "list")["backups"] if backup["reason"] == "daily"]
     assert len([name for name in names if name.endswith("gpu02.backup")]) == 2
     copy = site.folder.parent / "by scp"
