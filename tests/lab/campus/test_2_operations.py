@@ -124,6 +124,7 @@ def test_breaking_the_lock_stops_its_holder_and_the_flag_ends_the_job(site):
         assert holder.wait(30) == 1
     assert any(change["what"].startswith("evict default/thesis-") for change in report["changes"])
     assert site.states()[SPARE] == "cordoned"
+    site.kubectl("delete", "job/thesis", "--cascade=foreground")
     site.do("node", "resume", SPARE)
     assert not is_cordoned(site, SPARE)
 
