@@ -208,6 +208,7 @@ def test_apply_takes_the_runtimes_folder_from_a_job_that_started_without_the_gua
     until(lambda: last_line().endswith("sees"), "it has lost the socket", 30)
     assert bo.kubectl(*pods, "--output=jsonpath={..containerID}") == before
     bo.run("job", "cancel", "old", "--yes")
+    until(lambda: not bo.kubectl(*pods, "--output=name"), "its pod has gone")
 
 
 @pytest.mark.full
