@@ -83,3 +83,4 @@ def test_it_gives_infiniband_to_a_pod_with_cards(site, tmp_path):
         cards = [f"/dev/nvidia{number}" for number in range(8)]
         assert sorted(devices(site, "spare02", 8)) == ["/dev/infiniband/rdma_cm", "/dev/infiniband/uverbs0", *cards]
         assert devices(site, "spare02", 0) == []
+    site.do("node", "remove", "spare02")  # Later tests judge every host by the tender.
