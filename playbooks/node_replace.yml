@@ -27,5 +27,8 @@
 - name: Tell monitoring
   ansible.builtin.import_playbook: steps/watch.yml
 
+- name: Tell the tenants
+  ansible.builtin.import_playbook: steps/tenants.yml
+
 - name: Finish
   ansible.builtin.import_playbook: steps/finish.yml

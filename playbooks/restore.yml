@@ -22,13 +22,13 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
-    - name: Keep the tenants' policies
-      ansible.builtin.import_role: {name: aictl.cluster.addons, tasks_from: tenancy.yml}
-
     # An add-on may not become ready while a host is lost, and that must not fail the restore.
     - name: Run the platform
       ansible.builtin.include_role: {name: aictl.cluster.addons}
       when: aictl_platform | length > 0 and groups.aictl_servers | difference(ansible_play_hosts_all) | length == 0
+
+    - name: Bring the tenants up to date
+      ansible.builtin.import_role: {name: aictl.cluster.addons, tasks_from: tenants.yml}
 
 - name: Finish
   ansible.builtin.import_playbook: steps/finish.yml

@@ -61,11 +61,11 @@
         name: aictl.cluster.addons
       when: aictl_platform | length > 0
 
-    - name: Keep the tenants' policies on a site with no add-ons
+    - name: Bring the tenants up to date
       ansible.builtin.import_role:
         name: aictl.cluster.addons
-        tasks_from: tenancy.yml
-      when: aictl_platform | length == 0 and preflight_cluster.exists
+        tasks_from: tenants.yml
+      when: preflight_cluster.exists
 
     - name: Monitor the cluster
       ansible.builtin.include_role:

@@ -46,5 +46,8 @@
 - name: Watch the file servers
   ansible.builtin.import_playbook: steps/watch.yml
 
+- name: Tell the tenants
+  ansible.builtin.import_playbook: steps/tenants.yml
+
 - name: Finish
   ansible.builtin.import_playbook: steps/finish.yml

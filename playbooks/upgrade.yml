@@ -182,5 +182,8 @@
       ansible.builtin.include_role: {name: aictl.cluster.addons}
       when: aictl_platform | length > 0
 
+- name: Tell the tenants
+  ansible.builtin.import_playbook: steps/tenants.yml
+
 - name: Finish
   ansible.builtin.import_playbook: steps/finish.yml

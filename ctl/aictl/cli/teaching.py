@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -99,6 +100,16 @@ def office_of(context: typer.Context, dry_run: bool = False) -> Iterator["Office
 
 
 @contextmanager
+def changing_office(context: typer.Context, dry_run: bool, *subjects: str) -> Iterator["Office"]:
+    """For a command that changes tenants or users."""
+    from aictl.teaching.changing import changing
+
+    command = " ".join([*context.command_path.split()[-2:], *subjects])
+    with office_of(context, dry_run) as office, changing(office, command) as locked:
+        yield locked
+
+
+@contextmanager
 def view_of(
     context: typer.Context, kubeconfig: Path | None, user: str | None, everyones: bool
 ) -> Iterator[tuple["Api", str, str | None]]:
@@ -122,3 +133,14 @@ def report(changes: Sequence[Mapping[str, str]], as_json: bool, warnings: Sequen
 
 def report_one(subject: str, what: str | None, as_json: bool, warnings: Sequence[str] = (), **more: Any) -> None:
     report([{"host": subject, "what": what}] if what else [], as_json, warnings, **more)
+
+
+def report_passwords(office: "Office", passwords: Mapping[str, str], as_json: bool) -> None:
+    """The cluster keeps them until they have really been printed."""
+    from aictl.teaching import enrolment
+
+    report(office.changes, as_json, office.warnings, passwords=passwords)
+    for user, password in {}.items() if as_json else passwords.items():
+        print(f"The password of {user} is {password}")
+    sys.stdout.flush()
+    enrolment.forget_passwords(office, passwords)

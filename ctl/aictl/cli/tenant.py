@@ -6,19 +6,23 @@ import typer
 
 from aictl.cli.common import DryRunOption, JsonOption, YesOption, print_json, print_rows, say
 from aictl.cli.operation import EvictOption, confirm
-from aictl.cli.teaching import office_of, report
+from aictl.cli.teaching import changing_office, office_of, report, report_passwords
+from aictl.errors import AictlError
 
 app = typer.Typer(help="Give classes and groups a share of the cluster.", no_args_is_help=True)
 _Cpu = Annotated[str | None, typer.Option(metavar="CORES", help="The quota. At first 16.")]
 _Memory = Annotated[str | None, typer.Option(metavar="SIZE", help="The quota. At first 64Gi.")]
 _Storage = Annotated[str | None, typer.Option(metavar="SIZE", help="The quota for claims. At first 500Gi.")]
+_Scratch = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="What each container may write to its node's disk. At first 100Gi.")
+]
 _Cards = Annotated[
     list[str] | None, typer.Option(metavar="CARD=N", help="The quota of a card or slice. At first 0. Repeatable.")
 ]
 _Weight = Annotated[int | None, typer.Option(min=1, max=65535, help="Its fair share under Volcano. At first 1.")]
 _Mlflow = Annotated[bool | None, typer.Option("--mlflow/--no-mlflow", help="Where the add-on is switched on.")]
 _Description = Annotated[str | None, typer.Option(metavar="TEXT")]
-DeleteData = Annotated[bool, typer.Option("--delete-data", help="Delete the files on the share too, for good.")]
+DeleteData = Annotated[bool, typer.Option("--delete-data", help="Delete the files and the claims too, for good.")]
 
 
 def _stated(options: dict[str, Any]) -> dict[str, Any]:
@@ -26,7 +30,12 @@ def _stated(options: dict[str, Any]) -> dict[str, Any]:
     from aictl.teaching import quantities
     from aictl.teaching.tenants import parse_cards
 
-    readers = {"cpu": quantities.cores, "memory": quantities.size, "storage": quantities.size}
+    readers = {
+        "cpu": quantities.cores,
+        "memory": quantities.size,
+        "storage": quantities.size,
+        "scratch": quantities.size,
+    }
     quota = {key: read(f"--{key}", options[key]) for key, read in readers.items() if options[key] is not None}
     description = options["description"] and cleaned(options["description"])
     settings = {"description": description, "weight": options["weight"], "mlflow": options["mlflow"]}
@@ -40,6 +49,7 @@ def create(
     cpu: _Cpu = None,
     memory: _Memory = None,
     storage: _Storage = None,
+    scratch: _Scratch = None,
     cards: _Cards = None,
     weight: _Weight = None,
     mlflow: _Mlflow = None,
@@ -53,21 +63,22 @@ def create(
 
     Example: aictl tenant create vision --cpu 64 --memory 256Gi --cards L40S=4
     """
-    from aictl.teaching import tenants, users
+    from aictl.teaching import enrolment, tenants
     from aictl.teaching.names import checked
+    from aictl.teaching.records import all_users
 
     checked("tenant", name)
     people = [{"name": checked("user", admin), "tenant": name, "role": "admin"}] if admin else []
     stated, passwords = _stated(context.params), dict[str, str]()
-    with office_of(context, dry_run) as office:
+    with changing_office(context, dry_run, name) as office:
+        for person in people:
+            enrolment.revised(all_users(office.api, with_leaving=True), person)
         tenants.create(office, name, **stated)
         if people and dry_run:
             office.make(f"user {admin}", f"be an admin of {name}")
         elif people:
-            users.enrol(office, people, passwords.update)
-    report(office.changes, as_json, office.warnings, passwords=passwords)
-    for user, password in {}.items() if as_json else passwords.items():
-        print(f"The password of {user} is {password}")
+            enrolment.enrol(office, people, passwords.update)
+        report_passwords(office, passwords, as_json)
 
 
 @app.command()
@@ -77,6 +88,7 @@ def edit(
     cpu: _Cpu = None,
     memory: _Memory = None,
     storage: _Storage = None,
+    scratch: _Scratch = None,
     cards: _Cards = None,
     weight: _Weight = None,
     mlflow: _Mlflow = None,
@@ -92,7 +104,7 @@ def edit(
     from aictl.teaching import tenants
 
     stated = _stated(context.params)
-    with office_of(context, dry_run) as office:
+    with changing_office(context, dry_run, name) as office:
         tenants.edit(office, name, **stated)
     report(office.changes, as_json, office.warnings)
 
@@ -101,14 +113,16 @@ def edit(
 def sync(
     context: typer.Context, yes: YesOption = False, dry_run: DryRunOption = False, as_json: JsonOption = False
 ) -> None:
-    """Bring all tenants up to date with the cluster's add-ons, cards, shares and login hosts.
+    """Bring all tenants up to date with the cluster's add-ons, shares and login hosts, as `apply` does.
 
     Example: aictl tenant sync
     """
     from aictl.teaching import tenants
 
-    with office_of(context, dry_run) as office:
-        tenants.sync(office)
+    with changing_office(context, dry_run) as office:
+        problems = tenants.sync(office)
+    if problems:
+        raise AictlError("\n".join(problems))
     report(office.changes, as_json, office.warnings)
 
 
@@ -132,7 +146,7 @@ def list_tenants(context: typer.Context, as_json: JsonOption = False) -> None:
             own["name"],
             str(own["users"]),
             ", ".join(own["admins"]),
-            ", ".join(f"{key} {own['used'][key]}/{limit}" for key, limit in own["quota"].items()),
+            ", ".join(f"{key} {used}/{own['quota'][key]}" for key, used in own["used"].items()),
             own["description"],
         ]
         for own in found
@@ -157,6 +171,6 @@ def delete(
     from aictl.teaching import tenants
 
     confirm(f"Delete {name} with its users{' and all their files' * delete_data}?", yes or dry_run)
-    with office_of(context, dry_run) as office:
+    with changing_office(context, dry_run, name) as office:
         tenants.delete(office, name, evict_jobs, delete_data)
     report(office.changes, as_json, office.warnings)

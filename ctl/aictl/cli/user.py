@@ -9,7 +9,7 @@ import typer
 from aictl.cli.common import DryRunOption, JsonOption, YesOption, print_json, print_rows, say
 from aictl.cli.inventory import ColumnOption, SheetOption, read_pairs
 from aictl.cli.operation import EvictOption, confirm
-from aictl.cli.teaching import office_of, report
+from aictl.cli.teaching import changing_office, office_of, report, report_passwords
 from aictl.cli.tenant import DeleteData
 from aictl.errors import BadInput
 
@@ -37,7 +37,7 @@ def add(
     Example: aictl user add 2026001 --tenant vision
     """
     from aictl.sheets.words import cleaned
-    from aictl.teaching import roster, users
+    from aictl.teaching import enrolment, roster
     from aictl.teaching.names import checked
 
     person: dict[str, Any] = {"name": checked("user", name), "tenant": tenant}
@@ -49,11 +49,9 @@ def add(
         except (OSError, BadInput) as error:
             raise BadInput(f"{file}: {getattr(error, 'strerror', error)}") from None
     passwords = dict[str, str]()
-    with office_of(context, dry_run) as office:
-        users.enrol(office, [({"keys": []} if no_ssh_keys else {}) | person], passwords.update)
-    report(office.changes, as_json, office.warnings, passwords=passwords)
-    if passwords and not as_json:
-        print(f"The password of {name} is {passwords[name]}")
+    with changing_office(context, dry_run, name) as office:
+        enrolment.enrol(office, [({"keys": []} if no_ssh_keys else {}) | person], passwords.update)
+        report_passwords(office, passwords, as_json)
 
 
 @app.command("import")
@@ -75,21 +73,25 @@ def import_users(
     Example: aictl user import class.xlsx --tenant vision
     """
     from aictl.sheets.table import read_table
-    from aictl.teaching import roster, users
+    from aictl.teaching import enrolment, roster
 
     table = read_table(file, roster.COLUMNS, read_pairs("--column", column), sheet)
     people, written = roster.read_roster(table, tenant), list[str]()
-    if passwords and (passwords.exists() or passwords.suffix.lower() != ".csv"):
-        raise BadInput(f"--passwords: {passwords} must be a new file that ends in .csv.")
+    not_new = BadInput(f"--passwords: {passwords} must be a new file that ends in .csv.")
+    if passwords and passwords.suffix.lower() != ".csv":
+        raise not_new
     say("Columns: " + ", ".join(f"{table.headers[index]} as {key}" for key, index in table.columns.items()))
     confirm(f"Import {len(people)} users?", yes or dry_run)
 
     def hand_out(made: dict[str, str]) -> None:
         written.append(str(roster.write_passwords(passwords, file, people, made)))
         say(f"The first passwords are in {written[0]}. Hand them out, and delete it.")
+        enrolment.forget_passwords(office, made)
 
-    with office_of(context, dry_run) as office:
-        users.enrol(office, people, hand_out)
+    with changing_office(context, dry_run, file.name) as office:
+        if passwords and passwords.exists() and not office.is_resumed:
+            raise not_new
+        enrolment.enrol(office, people, hand_out)
     report(office.changes, as_json, office.warnings, passwords_file=next(iter(written), None))
 
 
@@ -134,11 +136,12 @@ def remove(
 
     Example: aictl user remove 2026001 2026002
     """
-    from aictl.teaching import users
+    from aictl.teaching import enrolment, users
 
     confirm(f"Remove {', '.join(names)}{', and delete their files' * delete_data}?", yes or dry_run)
-    with office_of(context, dry_run) as office:
+    with changing_office(context, dry_run, *names) as office:
         users.remove(office, names, evict_jobs, delete_data)
+        enrolment.forget_passwords(office, names)
     report(office.changes, as_json, office.warnings)
 
 
@@ -155,18 +158,18 @@ def passwd(
 
     Example: aictl user passwd 2026001 --generate
     """
-    from aictl.teaching import users
+    from aictl.teaching import passwords, users
 
-    password: str = users.Made.new()
+    password: str = passwords.Made.new()
     if not generate and sys.stdin.isatty():
         password = typer.prompt("New password", hide_input=True, confirmation_prompt=True, err=True)
     elif not generate:
         password = sys.stdin.readline().rstrip("\r\n")
-    users.checked_password(password)
-    with office_of(context, dry_run) as office:
+    passwords.checked_password(password)
+    with changing_office(context, dry_run, name) as office:
         users.set_password(office, name, password)
     made = {name: password} if generate and not dry_run else {}
-    report(office.changes, as_json, passwords=made)
+    report(office.changes, as_json, office.warnings, passwords=made)
     if made and not as_json:
         print(f"The password of {name} is {password}")
 
@@ -207,6 +210,6 @@ def revoke(
     from aictl.teaching import users
 
     confirm(f"Revoke the credentials of {name}?", yes or dry_run)
-    with office_of(context, dry_run) as office:
+    with changing_office(context, dry_run, name) as office:
         users.revoke(office, name)
-    report(office.changes, as_json)
+    report(office.changes, as_json, office.warnings)

@@ -38,7 +38,7 @@ class Door(NamedTuple):
     cluster_id: str = ""
 
 
-def _knock(site: Site, host: str) -> Door:
+def door_of(site: Site, host: str) -> Door:
     script = f'uname -sm; for file in {ADMIN_CONF} /etc/aictl/cluster.json; do printf "$0"; cat $file || exit; done'
     done = ssh.run_as_root(site, host, "sh", "-c", script, _SEPARATOR)
     if done.returncode == ssh.SSH_FAILED or (done.returncode and "sudo" in done.stderr):
@@ -59,7 +59,7 @@ def first_door(site: Site) -> Door:
 
     def ask(host: str) -> None:
         try:
-            answers.put(_knock(site, host))
+            answers.put(door_of(site, host))
         except Exception as error:
             answers.put(error)
 

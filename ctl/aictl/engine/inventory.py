@@ -10,7 +10,6 @@ from aictl.site.model import Site
 from aictl.site.request import Request
 from aictl.site.schema import Role
 from aictl.site.systems import operating_systems
-from aictl.site.tenant_network import egress_rules
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_ports import LOOPBACK_PORTS, PORTS
 from ansible_collections.aictl.cluster.plugins.module_utils.python import INSTALLED, SYSTEM
 
@@ -87,7 +86,6 @@ def site_variables(site: Site) -> dict[str, Any]:
         ],
         "aictl_storage_classes": site.storage.classes,
         "aictl_file_servers": list(site.storage.file_servers),
-        "aictl_tenant_egress": egress_rules(site),
         "aictl_platform": _platform_variables(site),
         "aictl_monitoring": _monitoring_variables(site),
         "aictl_systems": {name: system.model_dump() for name, system in operating_systems().items()},

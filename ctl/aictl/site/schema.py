@@ -273,6 +273,16 @@ class Backup(Section):
     at: TimeOfDay = "02:30"
 
 
+class Destination(Section):
+    cidr: Cidr
+    # Of TCP. With none, every port and protocol is open.
+    ports: list[Port] = []
+
+
+class Tenants(Section):
+    egress: list[Destination] = []
+
+
 class Vendor(Section):
     driver: DriverVersion | None = None
     frameworks: list[str] = []
@@ -325,5 +335,6 @@ class Settings(Section):
     accelerators: SiteAccelerators = Field(default_factory=SiteAccelerators)
     storage: Storage = Field(default_factory=Storage)
     platform: Platform = Field(default_factory=Platform)
+    tenants: Tenants = Field(default_factory=Tenants)
     monitoring: Monitoring = Field(default_factory=Monitoring)
     ansible: Ansible = Field(default_factory=Ansible)

@@ -1,8 +1,10 @@
-"""Where tenants' pods may connect to. It follows the site, so `apply` and `storage add` renew it in every tenant."""
+"""Where tenants' pods may connect to. All else is closed."""
 
+from ipaddress import IPv4Network, collapse_addresses
 from typing import Any
 
 from aictl.site.model import Site
+from aictl.site.schema import Destination
 
 PLATFORM_NAMESPACE = "aictl-platform"
 
@@ -11,30 +13,43 @@ def in_namespace(name: str) -> dict[str, Any]:
     return {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}}
 
 
-def closed_addresses(site: Site) -> list[str]:
-    """NFS believes any UID that a client names, so no pod may speak to a file server, at any of its addresses."""
-    closed = set(site.platform.offer["file_servers"])
+def own_networks(site: Site) -> list[IPv4Network]:
+    """The cluster's own machines and networks, which no entry of `tenants.egress` opens.
+
+    NFS believes any UID that a client names, and BMCs and switches are not made to face users.
+    """
+    kubernetes, networks = site.settings.kubernetes, site.settings.networks
+    own: list[object] = [kubernetes.pod_cidr, kubernetes.service_cidr, site.endpoint[0]]
+    own += site.platform.offer["file_servers"]
+    own += [plane.cidr for name, plane in networks if plane and name != "service"]
     for name, host in site.settings.hosts.items():
         addresses = site.wiring.addresses(name) if name in site.servers else host.addresses
-        own = {str(address) for address in (host.address, *addresses.values())}
-        if site.profile_of(name).kind != "nas" and not own & closed:
-            continue
-        closed |= own
+        own += [host.address, host.bmc, *addresses.values()]
         if host.array:
-            closed |= {str(address) for address in (host.array.data_address, *host.array.other_controllers)}
-        if name in site.with_role("control"):  # It may come to hold the VIP.
-            closed.add(site.endpoint[0])
-    return sorted(closed)
+            own += [host.array.data_address, *host.array.other_controllers]
+    return list(collapse_addresses(IPv4Network(str(place)) for place in own if place))
+
+
+def _rule(destination: Destination, closed: list[IPv4Network]) -> dict[str, Any] | None:
+    if any(destination.cidr.subnet_of(network) for network in closed):
+        return None
+    block: dict[str, Any] = {"cidr": str(destination.cidr)}
+    if inside := [str(network) for network in closed if network.subnet_of(destination.cidr)]:
+        block["except"] = inside
+    ports = [{"port": port, "protocol": "TCP"} for port in destination.ports]
+    return {"to": [{"ipBlock": block}]} | ({"ports": ports} if ports else {})
 
 
 def egress_rules(site: Site) -> list[dict[str, Any]]:
-    """Of a NetworkPolicy, as the API server stores them."""
-    offer = site.platform.offer
-    dns = in_namespace("kube-system") | {"podSelector": {"matchLabels": {"k8s-app": "kube-dns"}}}
-    closed = [offer["pod_cidr"], *(f"{address}/32" for address in closed_addresses(site))]
-    outside = {"ipBlock": {"cidr": "0.0.0.0/0", "except": closed}}
+    """Of a NetworkPolicy."""
+    offer, closed = site.platform.offer, own_networks(site)
+    dns = {
+        "to": [in_namespace("kube-system") | {"podSelector": {"matchLabels": {"k8s-app": "kube-dns"}}}],
+        "ports": [{"port": 53, "protocol": protocol} for protocol in ("UDP", "TCP")],
+    }
     api = {
         "to": [{"ipBlock": {"cidr": f"{address}/32"}} for address in offer["control_addresses"]],
         "ports": [{"port": port, "protocol": "TCP"} for port in offer["api_ports"]],
     }
-    return [{"to": [{"podSelector": {}}, dns, in_namespace(PLATFORM_NAMESPACE), outside]}, api]
+    allowed = [rule for destination in site.settings.tenants.egress if (rule := _rule(destination, closed))]
+    return [{"to": [{"podSelector": {}}, in_namespace(PLATFORM_NAMESPACE)]}, dns, api, *allowed]

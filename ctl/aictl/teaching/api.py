@@ -1,6 +1,7 @@
 """A small client of the Kubernetes API. A class roster is a thousand requests, so it keeps its connections."""
 
 import base64
+import copy
 import http.client
 import json
 import re
@@ -9,7 +10,7 @@ import socket
 import ssl
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -82,6 +83,14 @@ class Api:
         self.authority = base64.b64decode(cluster["certificate-authority-data"]).decode()
         pair = [base64.b64decode(user[key]) for key in ("client-certificate-data", "client-key-data") if key in user]
         self._context, self._threads = trusting(self.authority, b"\n".join(pair)), threading.local()
+        # It may raise, and so keep a request that changes something from being sent.
+        self.before_write: Callable[[], None] = lambda: None
+
+    def guarded(self, before_write: Callable[[], None]) -> "Api":
+        """The same client, with a check that comes before each change."""
+        other = copy.copy(self)
+        other.before_write = before_write
+        return other
 
     def _send(
         self, connection: Connection, method: str, path: str, body: Any = None, kind: str = "json"
@@ -101,6 +110,8 @@ class Api:
         return AictlError(f"the cluster at {self.name} does not answer: {error}. Check the network, and try again.")
 
     def ask(self, method: str, path: str, body: Any = None, kind: str = "json", **query: str) -> Item:
+        if method != "GET" and not query.get("dryRun"):
+            self.before_write()
         if not hasattr(self._threads, "connection"):
             self._threads.connection = Connection(self.address, self.name, self._context, _TIMEOUT_S)
         elif (kept := self._threads.connection.sock) and select.select([kept], [], [], 0)[0]:

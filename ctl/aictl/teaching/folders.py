@@ -7,15 +7,16 @@ from pathlib import Path
 
 from aictl.engine import ssh
 from aictl.errors import AictlError
+from aictl.teaching.api import Item
 from aictl.teaching.office import Office
-from aictl.teaching.records import Tenant, User, home_of
+from aictl.teaching.records import Tenant, User, all_tenants, home_of
 
 _FUNCTIONS = Path(__file__).with_name("folders.sh")
 _TIMEOUT_S = 600
 Call = Sequence[str | int]
 
 
-def _run(office: Office, host: str, calls: Sequence[Call]) -> list[str]:
+def run(office: Office, host: str, calls: Sequence[Call]) -> list[str]:
     """Returns what it printed. The mark parts the script from a password that sudo may not have asked for."""
     script = "\n".join([_FUNCTIONS.read_text(), *(shlex.join(map(str, call)) for call in calls)])
     words = ["sh", "-c", f"sed '1,/^#script$/d' | sh -es {office.dry_run:d}"]
@@ -33,7 +34,7 @@ def _run(office: Office, host: str, calls: Sequence[Call]) -> list[str]:
 
 
 def _on_share(office: Office, calls: Sequence[Call]) -> list[str]:
-    return _run(office, office.door.host, [("share", office.offer["root"]), *calls]) if office.offer["root"] else []
+    return run(office, office.door.host, [("share", office.offer["root"]), *calls]) if office.offer["root"] else []
 
 
 def _report(office: Office, subject: str, steps: Sequence[str]) -> None:
@@ -60,7 +61,7 @@ def make_folders(office: Office, tenant: Tenant, users: Sequence[User]) -> None:
         for user in users:
             home = f"{tenant.folder}/{home_of(user.name, user.uid)}"
             calls.append(("home", home, user.uid, tenant.gid, "\n".join(user.keys)))
-        _report(office, f"tenant {tenant.name}", _run(office, office.door.host, calls))
+        _report(office, f"tenant {tenant.name}", run(office, office.door.host, calls))
 
 
 def delete_folders(office: Office, tenant: Tenant, users: Sequence[User] | None) -> None:
@@ -68,20 +69,37 @@ def delete_folders(office: Office, tenant: Tenant, users: Sequence[User] | None)
     if tenant.folder:
         inner = ["."] if users is None else [home_of(user.name, user.uid) for user in users]
         calls = [("share", _root_of(tenant)), *(("erase", str(Path(tenant.folder, name))) for name in inner)]
-        _report(office, f"tenant {tenant.name}", _run(office, office.door.host, calls))
+        _report(office, f"tenant {tenant.name}", run(office, office.door.host, calls))
 
 
-def keep_logins(office: Office, tenants: dict[str, Tenant], users: Sequence[User]) -> None:
+def delete_claims(office: Office, tenant: str, claims: Sequence[Item]) -> None:
+    """With their files. A node deletes those of a local volume itself, but a share would keep them."""
+    shares = {name: mount.path for name, mount in office.site.storage.mounts.items()}
+    for claim in claims:
+        own, share = claim["metadata"], shares.get(claim["spec"].get("storageClassName"))
+        volume = office.api.find(f"/api/v1/persistentvolumes/pvc-{own['uid']}")
+        if share and volume and Path(path := volume["spec"].get("hostPath", {}).get("path", "")).is_relative_to(share):
+            _report(office, f"tenant {tenant}", run(office, office.door.host, [("share", share), ("erase", path)]))
+        if office.make(f"tenant {tenant}", f"delete the claim {own['name']}"):
+            office.api.delete(claim)
+            if share and volume:
+                office.api.delete(volume)
+
+
+def keep_logins(office: Office, users: Sequence[User]) -> None:
     """Whoever has an SSH key has an account on each login host, and nobody else has."""
-    able = [(user, tenant) for user in users if user.keys and (tenant := tenants[user.tenant]).folder]
+    tenants = all_tenants(office.api)
+    able = [(user, tenant) for user in users if user.keys and (tenant := tenants.get(user.tenant)) and tenant.folder]
     calls: list[Call] = [("only_logins", *(user.login for user, _ in able))]
     calls += [("login", u.uid, t.gid, f"{t.folder}/{home_of(u.name, u.uid)}") for u, t in able]
     errors = []
     for host in office.site.with_role("login"):
         try:
-            _report(office, host, _run(office, host, calls))
+            _report(office, host, run(office, host, calls))
         except AictlError as error:
             errors.append(str(error))
     if errors:
-        advice = "Until `aictl tenant sync` has reached those hosts, their SSH accounts stay as they were."
+        advice = (
+            "Until `aictl apply` has reached those hosts, their SSH accounts stay as they were."
+        )
         raise AictlError("\n".join([*errors, advice]))

@@ -25,7 +25,7 @@ note_last_id() {
 # Under another name until it has its owner, so that a run that is cut short leaves no folder of root's.
 make_folder() {
   install -d -m "$2" -o "$3" -g "$4" "$1.new"
-  mv -T "$1.new" "$1"
+  mv -T "$1.new" "$1" || [ -d "$1" ]
 }
 folder() { [ -d "$1" ] || change "make $1" make_folder "$@"; }
 
@@ -70,4 +70,12 @@ only_logins() {
   for name in $(sed -n 's/^\(u[0-9]*\):[^:]*:[^:]*:[^:]*:aictl-user:.*/\1/p' /etc/passwd); do
     case " $* " in *" $name "*) ;; *) change "remove the login $name" remove_login "$name" ;; esac
   done
+}
+
+print_line() { [ ! -e "$1" ] || { cat "$1" && echo; }; }
+write_private() {
+  mkdir -p "${1%/*}"
+  (umask 077 && printf %s "$2" >"$1.$$")
+  sync "$1.$$"
+  mv "$1.$$" "$1"
 }

@@ -9,8 +9,13 @@ from aictl.teaching.office import Office
 FIRST = 70001
 
 
-def take(office: Office, count: int) -> range:
-    counter, floor = manifest("ConfigMap", "ids", USERS), max(FIRST - 1, folders.last_id(office))
+def last_taken(office: Office) -> int:
+    live = office.api.find(f"/api/v1/namespaces/{USERS}/configmaps/ids")
+    return int(live["data"]["last"]) if live else FIRST - 1
+
+
+def take(office: Office, count: int, above: int = 0) -> range:
+    counter, floor = manifest("ConfigMap", "ids", USERS), max(FIRST - 1, folders.last_id(office), above)
     while True:
         live = office.api.find(path_of(counter))
         first = max(floor, int(live["data"]["last"]) if live else 0) + 1

@@ -9,11 +9,12 @@ from typing import Any
 
 import yaml
 
-from aictl.cluster.access import Door, first_door
+from aictl.cluster.access import Door, door_of, first_door
 from aictl.engine.tunnel import tunnel_to
 from aictl.errors import Refused
 from aictl.paths import COLLECTION
 from aictl.site.model import Site
+from aictl.site.schema import API_PORT
 from aictl.teaching.api import Api, Item, manifest, path_of
 from aictl.teaching.names import USERS
 
@@ -47,6 +48,8 @@ class Office:
     dry_run: bool = False
     changes: list[dict[str, str]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # Whether this same command was cut short, and is now run again.
+    is_resumed: bool = False
 
     def make(self, subject: str, what: str) -> bool:
         """Records a change, and says whether to carry it out."""
@@ -86,9 +89,11 @@ class Office:
 
 
 @contextmanager
-def open_office(site: Site, dry_run: bool = False) -> Iterator[Office]:
-    door = first_door(site)
-    with tunnel_to(site, door.host, *site.endpoint) as port:
+def open_office(site: Site, dry_run: bool = False, host: str | None = None) -> Iterator[Office]:
+    """With `host`, it asks that control host's own API server, and so needs no VIP."""
+    door = door_of(site, host) if host else first_door(site)
+    server = (str(site.servers[host].address), API_PORT) if host else site.endpoint
+    with tunnel_to(site, door.host, *server) as port:
         way = {"server": f"https://127.0.0.1:{port}", "tls-server-name": site.endpoint[0]}
         api = Api(door.kubeconfig["clusters"][0]["cluster"] | way, door.kubeconfig["users"][0]["user"])
         yield Office(site, door, api, dry_run)

@@ -2,15 +2,19 @@
 
 import base64
 import json
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
-from aictl.errors import BadInput
+from aictl.errors import BadInput, Refused
 from aictl.site.wording import unknown
-from aictl.teaching.api import Api, Item, encoded, manifest
+from aictl.teaching.api import Api, Conflict, Item, encoded, manifest, path_of
 from aictl.teaching.names import TENANT, USERS
 from aictl.teaching.office import FORMAT, stored
 
 RECORD = "aictl.cluster/record"
+# On the namespace, from the first step of `tenant delete` on.
+DELETING = "aictl.cluster/deleting"
 
 
 @dataclass
@@ -18,7 +22,7 @@ class Tenant:
     name: str
     gid: int = 0
     description: str = ""
-    # By resource: cpu, memory, storage, and each kind of card.
+    # By resource: cpu, memory, storage, scratch, and each kind of card.
     quota: dict[str, str] = field(default_factory=dict)
     weight: int = 1
     mlflow: bool = True
@@ -43,6 +47,15 @@ class User:
     password: str = field(default="", repr=False)
     uid: int = 0
 
+    @classmethod
+    def of(cls, secret: Item) -> "User":
+        return cls(**stored(base64.b64decode(secret["data"]["record"])))
+
+    @property
+    def is_leaving(self) -> bool:
+        """The first step of a removal takes the password away."""
+        return not self.password
+
     @property
     def login(self) -> str:
         """On login hosts, where a student number is no valid name, and `admin` is taken."""
@@ -61,22 +74,57 @@ def home_of(name: str, uid: int) -> str:
     return f"home/{name}.{uid}"
 
 
-def all_tenants(api: Api) -> dict[str, Tenant]:
-    return {item["metadata"]["name"]: Tenant.of(item) for item in api.items("/api/v1/namespaces", TENANT)}
+def is_being_deleted(namespace: Item) -> bool:
+    return "deletionTimestamp" in namespace["metadata"] or DELETING in namespace["metadata"].get("annotations", {})
+
+
+def all_tenants(api: Api, being_deleted: bool = False) -> dict[str, Tenant]:
+    """Those that are in use, or else those whose deletion has begun."""
+    namespaces = api.items("/api/v1/namespaces", TENANT)
+    return {item["metadata"]["name"]: Tenant.of(item) for item in namespaces if is_being_deleted(item) == being_deleted}
 
 
 def tenant_named(api: Api, name: str) -> Tenant:
-    if name not in (tenants := all_tenants(api)):
-        raise BadInput(unknown("tenant", name, tenants))
-    return tenants[name]
+    if name in (tenants := all_tenants(api)):
+        return tenants[name]
+    if name in all_tenants(api, being_deleted=True):
+        raise Refused(half_deleted(name))
+    raise BadInput(f"{unknown('tenant', name, tenants)} `aictl tenant create` makes one.")
 
 
-def all_users(api: Api, tenant: str | None = None) -> dict[str, User]:
-    secrets = api.items(f"/api/v1/namespaces/{USERS}/secrets", f"{TENANT}={tenant}" if tenant else TENANT)
-    return {item["metadata"]["name"]: User(**stored(base64.b64decode(item["data"]["record"]))) for item in secrets}
+def half_deleted(tenant: str) -> str:
+    return f"the tenant {tenant} is being deleted. Finish that with `aictl tenant delete {tenant}`."
+
+
+def half_removed(user: str) -> str:
+    return f"the user {user} is being removed. Finish that with `aictl user remove {user}`."
+
+
+def user_secrets(api: Api, tenant: str | None = None) -> list[Item]:
+    return api.items(f"/api/v1/namespaces/{USERS}/secrets", f"{TENANT}={tenant}" if tenant else TENANT)
+
+
+def user_accounts(api: Api) -> dict[str, Item]:
+    return {item["metadata"]["name"]: item for item in api.items(f"/api/v1/namespaces/{USERS}/serviceaccounts", TENANT)}
+
+
+def all_users(api: Api, tenant: str | None = None, with_leaving: bool = False) -> dict[str, User]:
+    users = map(User.of, user_secrets(api, tenant))
+    return {user.name: user for user in users if with_leaving or not user.is_leaving}
 
 
 def user_named(api: Api, name: str) -> User:
-    if name not in (users := all_users(api)):
+    if name not in (users := all_users(api, with_leaving=True)):
         raise BadInput(unknown("user", name, users))
+    if users[name].is_leaving:
+        raise Refused(half_removed(name))
     return users[name]
+
+
+def change_user(api: Api, user: User, **fields: Any) -> None:
+    """Only these fields, since the user may be changing the password in the hub at this moment."""
+    while True:
+        live = api.ask("GET", path_of(user.secret()))
+        with suppress(Conflict):
+            api.ask("PUT", path_of(live), live | {"data": replace(User.of(live), **fields).secret()["data"]})
+            return

@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Callable, Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from aictl.sheets.words import cleaned, folded
 from aictl.sheets.write import write_sheet
 from aictl.site.wording import shown, unknown
 from aictl.teaching.names import ROLES, checked
-from aictl.teaching.users import checked_password
+from aictl.teaching.passwords import checked_password
 
 COLUMNS = {
     "name": Column(
@@ -102,7 +102,7 @@ def write_passwords(
 ) -> Path:
     """Never over an earlier import's, which may not have been handed out yet."""
     beside = (roster.with_name(f"{roster.stem}-passwords{f'-{number}' * (number > 1)}.csv") for number in count(1))
-    file = file or next(path for path in beside if not path.exists())
+    file = next(path for path in chain([file] if file else [], beside) if not path.exists())
     rows = [[p["name"], p.get("full_name", ""), p["tenant"], made[p["name"]]] for p in people if p["name"] in made]
     write_sheet(file, [["Username", "Full name", "Tenant", "Password"], *rows], mode=0o600)
     return file

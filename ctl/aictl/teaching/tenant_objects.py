@@ -9,13 +9,26 @@ from aictl.teaching.api import Item, manifest
 from aictl.teaching.names import KIND, OWNER, PLATFORM, ROLES, TENANT, TENANT_OWNER, UID_OF, USERS
 from aictl.teaching.pods import Person, container, pod_template
 from aictl.teaching.records import RECORD, Tenant, User
-from ansible_collections.aictl.cluster.plugins.module_utils.tenant_egress import POLICY
 from ansible_collections.aictl.cluster.plugins.module_utils.volumes import MOUNT_LABEL
 
 _RBAC, _NETWORK = "rbac.authorization.k8s.io", "networking.k8s.io/v1/NetworkPolicy"
 _QUOTA_KEYS = {"cpu": ("requests", "limits"), "memory": ("requests", "limits")}
 MLFLOW_PORT = 5000
 PULLER = "puller"
+# What each container may write to its node's disk.
+SCRATCH, _USUAL_SCRATCH = "scratch", "100Gi"
+# All that users can make, and that etcd must then hold.
+_COUNTED = (
+    "pods",
+    "secrets",
+    "services",
+    "persistentvolumeclaims",
+    "deployments.apps",
+    "replicasets.apps",
+    "jobs.batch",
+    "jobs.batch.volcano.sh",
+)
+_OBJECTS, _OBJECTS_PER_USER = 500, 20
 
 
 def namespace(tenant: Tenant, offer: Mapping[str, Any]) -> Item:
@@ -36,28 +49,30 @@ def membership(tenant: str, users: Iterable[User]) -> list[Item]:
     """The UIDs are on the namespace, because that is all that an admission policy can read."""
     users, uids = sorted(users, key=lambda user: user.name), manifest("Namespace", tenant)
     uids["metadata"]["annotations"] = {UID_OF + user.name: str(user.uid) for user in users}
-    return [uids, *(_binding(tenant, role, [(USERS, u.name) for u in users if u.role == role]) for role in ROLES)]
+    counts = {f"count/{kind}": str(_OBJECTS + _OBJECTS_PER_USER * len(users)) for kind in _COUNTED}
+    bindings = [_binding(tenant, role, [(USERS, u.name) for u in users if u.role == role]) for role in ROLES]
+    return [manifest("ResourceQuota", "objects", tenant, spec={"hard": counts}), uids, *bindings]
 
 
-def limits(tenant: Tenant, cards: Iterable[str]) -> list[Item]:
-    """A card that a quota does not name would have no limit, so each that the cluster has is named."""
+def limits(tenant: Tenant) -> list[Item]:
+    """One quota for all priorities. The policy aictl-resources refuses whatever it does not name."""
     hard = {
         f"{side}.{resource}": count
-        for resource, count in (dict.fromkeys(cards, "0") | tenant.quota).items()
+        for resource, count in tenant.quota.items()
         for side in _QUOTA_KEYS.get(resource, ("requests",))
+        if resource != SCRATCH
     }
-    usual = {"type": "Container", "default": {"cpu": "500m", "memory": "512Mi"}}
     claims = {key: hard.pop(key) for key in list(hard) if key.endswith(".storage")}
-
-    def of_pods(name: str, operator: str) -> Item:
-        scope = {"scopeName": "PriorityClass", "operator": operator, "values": ["aictl-urgent"]}
-        spec = {"hard": hard, "scopeSelector": {"matchExpressions": [scope]}}
-        return manifest("ResourceQuota", name, tenant.name, spec=spec)
-
+    scratch = {"ephemeral-storage": tenant.quota.get(SCRATCH, _USUAL_SCRATCH)}
+    usual = {
+        "type": "Container",
+        "default": {"cpu": "500m", "memory": "512Mi"} | scratch,
+        # Or each container would reserve its whole limit on the node.
+        "defaultRequest": {"ephemeral-storage": "1Mi"},
+        "max": scratch,
+    }
     return [
-        of_pods("tenant", "NotIn"),
-        # Its own, since a pod that a full quota refuses never gets to displace another.
-        of_pods("urgent", "In"),
+        manifest("ResourceQuota", "tenant", tenant.name, spec={"hard": hard}),
         manifest("ResourceQuota", "storage", tenant.name, spec={"hard": claims}),
         manifest("LimitRange", "tenant", tenant.name, spec={"limits": [usual]}),
     ]
@@ -73,7 +88,7 @@ def fences(tenant: Tenant, site: Site) -> list[Item]:
     # These are reached through the gateway only: some have no login, and vLLM's keys guard only some of its paths.
     unguarded = {"matchExpressions": [{"key": KIND, "operator": "NotIn", "values": ["workspace", "ui", "serve"]}]}
     peers = {"podSelector": unguarded, "ingress": [{"from": [{"podSelector": {}}]}]}
-    return [manifest(_NETWORK, POLICY, tenant.name, spec=whole), manifest(_NETWORK, "peers", tenant.name, spec=peers)]
+    return [manifest(_NETWORK, "tenant", tenant.name, spec=whole), manifest(_NETWORK, "peers", tenant.name, spec=peers)]
 
 
 def volumes(tenant: Tenant, offer: Mapping[str, Any]) -> list[Item]:

@@ -4,17 +4,29 @@ import base64
 import json
 import time
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from aictl.errors import AictlError, BadInput, Refused
 from aictl.site.wording import listed
-from aictl.teaching import folders, ids, tenant_objects, users
-from aictl.teaching.api import encoded, manifest, path_of
+from aictl.teaching import account_copies, folders, ids, tenant_objects, users
+from aictl.teaching.api import Conflict, encoded, manifest, path_of
 from aictl.teaching.names import TENANT, checked
 from aictl.teaching.nodes import Nodes
 from aictl.teaching.office import Office
 from aictl.teaching.quantities import amount, in_words
-from aictl.teaching.records import Tenant, all_tenants, all_users, tenant_named
+from aictl.teaching.records import (
+    DELETING,
+    Tenant,
+    all_tenants,
+    all_users,
+    half_deleted,
+    half_removed,
+    is_being_deleted,
+    tenant_named,
+)
+from aictl.teaching.tenant_objects import SCRATCH
 
 USUAL_QUOTA = {"cpu": "16", "memory": "64Gi", "storage": "500Gi"}
 _NEARLY_FULL = 0.9
@@ -45,26 +57,47 @@ def _keep_mlflow(office: Office, tenant: Tenant) -> None:
             office.api.delete(item)
 
 
-def converge(office: Office, tenant: Tenant) -> None:
-    offer, subject = office.offer, f"tenant {tenant.name}"
-    if offer["root"] and not tenant.folder:
-        tenant.folder = f"{offer['root']}/tenants/{tenant.name}.{tenant.gid}"
-    if not tenant.folder:
-        office.warnings.append(f"{tenant.name} has no folders, as the site has no share. See `aictl storage add`.")
-    folders.make_folders(office, tenant, list(all_users(office.api, tenant.name).values()))
-    items = [tenant_objects.namespace(tenant, offer), *tenant_objects.limits(tenant, Nodes(office.api).card_resources)]
+def keep_guards(office: Office, tenant: Tenant) -> None:
+    """All that needs only the API server itself. The members come last, when all that holds them in is there."""
+    record, limits = tenant_objects.namespace(tenant, office.offer), tenant_objects.limits(tenant)
+    # The record lets a card in, so the card's quota must be there first.
+    items = [*limits, record] if office.api.find(path_of(record)) else [record, *limits]
     items += [*tenant_objects.fences(tenant, office.site), *tenant_objects.access(tenant)]
     # A volume's source cannot change, and its claim is the controller's once it is bound.
-    items += [item for item in tenant_objects.volumes(tenant, offer) if not office.api.find(path_of(item))]
-    office.keep(subject, items + [tenant_objects.queue(tenant)] * ("volcano" in offer["addons"]))
+    items += [item for item in tenant_objects.volumes(tenant, office.offer) if not office.api.find(path_of(item))]
+    office.keep(f"tenant {tenant.name}", items)
+    # Urgent jobs once had a second quota.
+    urgent = manifest("ResourceQuota", "urgent", tenant.name)
+    if office.api.find(path_of(urgent)) and office.make(f"tenant {tenant.name}", "delete the quota of urgent jobs"):
+        office.api.delete(urgent)
     _keep_pull_secret(office, tenant)
     users.keep_membership(office, tenant.name)
+
+
+def _with_folder(office: Office, tenant: Tenant) -> Tenant:
+    if office.offer["root"] and not tenant.folder:
+        tenant.folder = f"{office.offer['root']}/tenants/{tenant.name}.{tenant.gid}"
+    return tenant
+
+
+def _keep_addons(office: Office, tenant: Tenant) -> None:
+    if "volcano" in office.offer["addons"]:
+        office.keep(f"tenant {tenant.name}", [tenant_objects.queue(tenant)])
     _keep_mlflow(office, tenant)
+
+
+def converge(office: Office, tenant: Tenant) -> None:
+    if not _with_folder(office, tenant).folder:
+        office.warnings.append(f"{tenant.name} has no folders, as the site has no share. See `aictl storage add`.")
+    folders.make_folders(office, tenant, list(all_users(office.api, tenant.name).values()))
+    keep_guards(office, tenant)
+    _keep_addons(office, tenant)
 
 
 def _changed(office: Office, tenant: Tenant, quota: Mapping[str, str], settings: Mapping[str, Any]) -> Tenant:
     nodes = Nodes(office.api)
-    tenant.quota |= {key if key in USUAL_QUOTA else nodes.card(key).resource: count for key, count in quota.items()}
+    for key, count in quota.items():
+        tenant.quota[key if key in (*USUAL_QUOTA, SCRATCH, *tenant.quota) else nodes.card(key).resource] = count
     for key, value in settings.items():
         if value is not None:
             setattr(tenant, key, value)
@@ -76,8 +109,8 @@ def create(office: Office, name: str, quota: Mapping[str, str], **settings: Any)
     live = office.api.find(f"/api/v1/namespaces/{checked('tenant', name)}")
     if live and TENANT not in live["metadata"].get("labels", {}):
         raise Refused(f"the namespace {name} exists, and is not a tenant's. Choose another name.")
-    if live and live["metadata"].get("deletionTimestamp"):
-        raise Refused(f"the tenant {name} is being deleted. Finish that with `aictl tenant delete {name}`.")
+    if live and is_being_deleted(live):
+        raise Refused(half_deleted(name))
     tenant = _changed(office, Tenant.of(live) if live else Tenant(name, quota=dict(USUAL_QUOTA)), quota, settings)
     office.lay_foundation()
     tenant.gid = tenant.gid or ids.take(office, 1)[0]
@@ -90,39 +123,79 @@ def edit(office: Office, name: str, quota: Mapping[str, str], **settings: Any) -
     converge(office, tenant)
 
 
-def sync(office: Office) -> None:
+def sync(office: Office) -> list[str]:
+    """Returns what the share and the login hosts would not take. That holds back no tenant's guards."""
     office.lay_foundation()
-    for tenant in (tenants := all_tenants(office.api)).values():
-        converge(office, tenant)
-    folders.keep_logins(office, tenants, list(all_users(office.api).values()))
+    everyone, problems, share_answers = list(all_users(office.api).values()), [], True
+    for tenant in all_tenants(office.api).values():
+        if share_answers:
+            try:
+                with_folder = _with_folder(office, replace(tenant))
+                folders.make_folders(office, with_folder, [user for user in everyone if user.tenant == tenant.name])
+                tenant.folder = with_folder.folder
+            except AictlError as error:
+                problems.append(str(error))
+                share_answers = False
+        keep_guards(office, tenant)
+        _keep_addons(office, tenant)
+    try:
+        folders.keep_logins(office, everyone)
+    except AictlError as error:
+        problems.append(str(error))
+    return problems
+
+
+def delete_namespace(office: Office, name: str, pods_are_gone: bool = False) -> None:
+    """With `pods_are_gone`, it does not wait for the nodes to say so."""
+    api, deadline = office.api, time.monotonic() + _DELETION_S
+    for item in (*api.items("/api/v1/persistentvolumes", f"{TENANT}={name}"), manifest("Namespace", name)):
+        with suppress(Conflict):  # It is being deleted already.
+            api.delete(item)
+    while api.find(f"/api/v1/namespaces/{name}"):
+        if time.monotonic() > deadline:
+            raise AictlError(f"the namespace {name} is still being emptied. Is a node down? Run this again later.")
+        if pods_are_gone:
+            api.ask("DELETE", f"/api/v1/namespaces/{name}/pods", {"gracePeriodSeconds": 0})
+        time.sleep(0.5)
+    api.delete(tenant_objects.queue(Tenant(name)))
 
 
 def delete(office: Office, name: str, evict_jobs: bool, delete_data: bool) -> None:
     api, subject = office.api, f"tenant {name}"
-    tenant = tenant_named(api, name)
+    if office.is_resumed and not api.find(f"/api/v1/namespaces/{name}"):
+        delete_namespace(office, name)
+        return
+    tenant = all_tenants(api, being_deleted=True).get(name) or tenant_named(api, name)
     users.require_idle(office, name, None, evict_jobs)
     claims = api.items(f"/api/v1/namespaces/{name}/persistentvolumeclaims")
     local = [claim["metadata"]["name"] for claim in claims if claim["spec"].get("storageClassName") == "local"]
     if local and not delete_data:
         raise Refused(f"the local volumes {listed(local)} would go with it. Copy what counts, and add --delete-data.")
-    users.remove(office, list(all_users(api, name)), evict_jobs=True, delete_data=False, quietly=True)
+    if not office.dry_run:
+        api.ask(
+            "PATCH", f"/api/v1/namespaces/{name}", {"metadata": {"annotations": {DELETING: ""}}}, "merge-patch+json"
+        )
+        account_copies.save(office)
+    users.remove(
+        office, list(all_users(api, name, with_leaving=True)), evict_jobs=True, delete_data=False, with_tenant=True
+    )
     if delete_data:
         for item in tenant_objects.mlflow(tenant) * (not office.dry_run):
             api.delete(item)
         users.await_no_pods(office, name, "")
+        folders.delete_claims(office, name, [claim for claim in claims if claim["spec"].get("storageClassName")])
         folders.delete_folders(office, tenant, None)
     elif tenant.folder:
         office.warnings.append(f"its files stay in {tenant.folder}.")
-    if not office.make(subject, "delete its namespace"):
-        return
-    volumes, deadline = api.items("/api/v1/persistentvolumes", f"{TENANT}={name}"), time.monotonic() + _DELETION_S
-    for item in (*volumes, manifest("Namespace", name)):
-        api.delete(item)
-    while api.find(f"/api/v1/namespaces/{name}"):
-        if time.monotonic() > deadline:
-            raise AictlError(f"the namespace {name} is still being emptied. Is a node down? Run this again later.")
-        time.sleep(0.5)
-    api.delete(tenant_objects.queue(tenant))
+    if office.make(subject, "delete its namespace"):
+        delete_namespace(office, name)
+
+
+def unfinished(office: Office) -> list[str]:
+    """The deletions and removals that were cut short."""
+    doomed = all_tenants(office.api, being_deleted=True)
+    leaving = [u for u in all_users(office.api, with_leaving=True).values() if u.is_leaving and u.tenant not in doomed]
+    return [*map(half_deleted, doomed), *(half_removed(user.name) for user in leaving)]
 
 
 def report(office: Office) -> list[dict[str, Any]]:
@@ -130,7 +203,7 @@ def report(office: Office) -> list[dict[str, Any]]:
     everyone, found = all_users(office.api).values(), []
     for name, tenant in all_tenants(office.api).items():
         used, counts = {}, [q.get("status", {}).get("used", {}) for q in quotas if q["metadata"]["namespace"] == name]
-        for key, limit in tenant.quota.items():
+        for key, limit in ((key, limit) for key, limit in tenant.quota.items() if key != SCRATCH):
             taken = sum((amount(count.get(f"requests.{key}", "0")) for count in counts), amount("0"))
             used[key] = in_words(key, taken if key != "storage" else taken - taken % 1000)
             if taken and taken >= _NEARLY_FULL * amount(limit):
@@ -138,6 +211,7 @@ def report(office: Office) -> list[dict[str, Any]]:
         members = [user for user in everyone if user.tenant == name]
         admins = [user.name for user in members if user.role == "admin"]
         found.append(vars(tenant) | {"used": used, "users": len(members), "admins": admins})
+    office.warnings += unfinished(office)
     return found
 
 

@@ -1,123 +1,36 @@
-"""Adds, changes and removes users, and hands out their credentials."""
+"""Users' roles, passwords and credentials, and their removal."""
 
-import secrets
 import time
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
 
-import bcrypt
 import yaml
 
 from aictl.errors import AictlError, BadInput, Refused
 from aictl.site.wording import listed, unknown
-from aictl.teaching import folders, ids, tenant_objects
-from aictl.teaching.api import Conflict, Item
-from aictl.teaching.names import OWNER, TENANT, TENANT_OWNER, USERS
+from aictl.teaching import account_copies, folders, tenant_objects
+from aictl.teaching.api import Item, path_of
+from aictl.teaching.names import OWNER, TENANT_OWNER, USERS
 from aictl.teaching.office import Office
-from aictl.teaching.records import User, all_tenants, all_users, home_of, user_named
+from aictl.teaching.passwords import hashed
+from aictl.teaching.records import User, all_tenants, all_users, change_user, home_of, user_named
 
-# No character that is taken for another on paper.
-_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 _OWNED = {"/apis/apps/v1": ["deployments"], "/apis/batch/v1": ["jobs"], "/apis/batch.volcano.sh/v1alpha1": ["jobs"]}
 _OWNED |= {"/api/v1": ["pods", "services", "secrets"]}
 _PODS_END_S = 120
 
 
-class Made(str):
-    """A password of 79 random bits. Slow hashing would add nothing to that, and minutes to a roster."""
-
-    @classmethod
-    def new(cls) -> "Made":
-        return cls("-".join("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(4)))
-
-
-def checked_password(password: str) -> str:
-    if len(password) < 8 or len(password.encode()) > 72 or not password.isprintable():
-        raise BadInput("a password must have 8 to 72 bytes, on one line. Choose another.")
-    return password
-
-
-def _hashed(password: str) -> str:
-    return bcrypt.hashpw(password.encode(), bcrypt.gensalt(4 if isinstance(password, Made) else 10)).decode()
-
-
 def keep_membership(office: Office, tenant: str) -> None:
-    """Until it holds, since another admin may be adding users at the same moment."""
-    while stale := [
-        item
-        for item in tenant_objects.membership(tenant, all_users(office.api, tenant).values())
-        if office.differs(item, USERS)
-    ]:
-        if not office.make(f"tenant {tenant}", "write its members' roles and UIDs"):
-            return
+    items = tenant_objects.membership(tenant, all_users(office.api, tenant).values())
+    stale = [item for item in items if office.differs(item, USERS)]
+    if stale and office.make(f"tenant {tenant}", "write its members' roles and UIDs"):
         for item in stale:
             office.api.apply(item, manager=USERS)
-
-
-def _revised(old: User, stated: Mapping[str, Any]) -> User:
-    if stated["tenant"] != old.tenant:
-        raise BadInput(f"{old.name} is in the tenant {old.tenant}, and can be in only one. Remove the user first.")
-    return replace(old, **{key: value for key, value in stated.items() if key != "password"})
-
-
-def enrol(office: Office, people: Sequence[Mapping[str, Any]], hand_out: Callable[[dict[str, str]], None]) -> None:
-    """Each has the fields of User that are stated; the others stay as they are, and so does a password.
-
-    The passwords that it makes go to `hand_out` before any is in force, so that none can be lost.
-    """
-    api, tenants, known = office.api, all_tenants(office.api), all_users(office.api)
-    for name in {person["tenant"] for person in people} - tenants.keys():
-        raise BadInput(f"{unknown('tenant', name, tenants)} `aictl tenant create` makes one.")
-    wanted = [_revised(known[p["name"]], p) if p["name"] in known else User(**p) for p in people]
-    if new := [user for user in wanted if user.name not in known]:
-        made = {user.name: Made.new() for user in new if not user.password}
-        if made and not office.dry_run:
-            hand_out(dict(made))
-        for user, uid in zip(new, ids.take(office, len(new)), strict=True):
-            user.uid, user.password = uid, user.password or made[user.name]
-    accounts = {item["metadata"]["name"] for item in api.items(f"/api/v1/namespaces/{USERS}/serviceaccounts", TENANT)}
-
-    def write(user: User) -> None:
-        if user.name not in known:
-            api.create(replace(user, password=_hashed(user.password)).secret())
-        elif user != known[user.name]:
-            api.apply(user.secret())
-        if user.name not in accounts:
-            api.create(user.account())
-
-    changed = [user for user in wanted if user != known.get(user.name) or user.name not in accounts]
-    changed = [user for user in changed if office.make(f"user {user.name}", _difference(known.get(user.name), user))]
-    with ThreadPoolExecutor(8) as pool:
-        homes = [
-            pool.submit(folders.make_folders, office, tenants[name], [u for u in wanted if u.tenant == name])
-            for name in sorted({user.tenant for user in wanted})
-        ]
-        try:
-            list(pool.map(write, changed))
-        except Conflict as error:
-            raise AictlError(f"{error} Someone else is adding the same users. Run this again.") from error
-        for work in homes:
-            work.result()
-    for name in sorted({user.tenant for user in wanted}):
-        keep_membership(office, name)
-    folders.keep_logins(office, tenants, list((known | {user.name: user for user in wanted}).values()))
-    if any(user.keys for user in changed) and not office.site.with_role("login"):
-        office.warnings.append("no host has the role `login`, so SSH keys open nothing yet.")
-
-
-def _difference(old: User | None, new: User) -> str:
-    if not old:
-        return f"add to {new.tenant} as {new.role}, with the UID {new.uid}"
-    fields = [key.replace("_", " ") for key, value in vars(new).items() if value != getattr(old, key)]
-    return f"change the {', '.join(fields)}" if fields else "make the account"
 
 
 def set_password(office: Office, name: str, password: str) -> None:
     user = user_named(office.api, name)
     if office.make(f"user {name}", "change the password"):
-        office.api.apply(replace(user, password=_hashed(password)).secret())
+        change_user(office.api, user, password=hashed(password))
 
 
 def revoke(office: Office, name: str) -> None:
@@ -169,33 +82,83 @@ def await_no_pods(office: Office, tenant: str, selector: str) -> None:
         time.sleep(1)
 
 
-def remove(office: Office, names: Sequence[str], evict_jobs: bool, delete_data: bool, quietly: bool = False) -> None:
+def lock_out(office: Office, user: User) -> None:
+    if not user.is_leaving:
+        change_user(office.api, user, password="")
+    office.api.delete(user.account())
+
+
+def delete_work(office: Office, tenant: str, names: Sequence[str]) -> None:
+    paths = [f"{group}/namespaces/{tenant}/{kind}" for group, kinds in _OWNED.items() for kind in kinds]
+    for path in paths:
+        for item in office.api.items(path, _owned_by(names)):
+            office.api.delete(item)
+
+
+def _claims(office: Office, tenant: str, names: Sequence[str]) -> list[Item]:
+    return office.api.items(f"/api/v1/namespaces/{tenant}/persistentvolumeclaims", _owned_by(names))
+
+
+def _require_unshared(office: Office, tenant: str, names: Sequence[str]) -> None:
+    """Classmates may mount each other's claims."""
+    claims = {claim["metadata"]["name"] for claim in _claims(office, tenant, names)}
+    for pod in _live_pods(office, tenant, f"{OWNER} notin ({','.join(names)})") if claims else ():
+        for volume in pod["spec"].get("volumes", []):
+            if (claim := volume.get("persistentVolumeClaim", {}).get("claimName")) in claims:
+                advice = "Run this again when that has ended, or without --delete-data."
+                raise Refused(f"{pod['metadata']['name']} uses the claim {claim}, which would be deleted. {advice}")
+
+
+def _delete_data(office: Office, tenant: str, members: Sequence[User]) -> None:
+    names = [user.name for user in members]
+    await_no_pods(office, tenant, _owned_by(names))
+    claims = _claims(office, tenant, names)
+    folders.delete_claims(office, tenant, claims)
+    known = all_tenants(office.api) | all_tenants(office.api, being_deleted=True)
+    if tenant in known:
+        folders.delete_folders(office, known[tenant], members)
+
+
+def _name_what_stays(office: Office, tenant: str, members: Sequence[User]) -> None:
+    if (own := all_tenants(office.api).get(tenant)) and own.folder:
+        office.warnings += [f"the files of {u.name} stay in {own.folder}/{home_of(u.name, u.uid)}." for u in members]
+    if claims := _claims(office, tenant, [user.name for user in members]):
+        office.warnings.append(f"the claims {listed(claim['metadata']['name'] for claim in claims)} stay in {tenant}.")
+    # A later user of the same name must not come to own them.
+    for claim in () if office.dry_run else claims:
+        office.api.ask("PATCH", path_of(claim), {"metadata": {"labels": {OWNER: TENANT_OWNER}}}, "merge-patch+json")
+
+
+def remove(
+    office: Office, names: Sequence[str], evict_jobs: bool, delete_data: bool, with_tenant: bool = False
+) -> None:
     """The record goes last, so that a run that is cut short can be repeated."""
-    api, known, tenants = office.api, all_users(office.api), all_tenants(office.api)
-    for name in set(names) - known.keys():
+    api, known = office.api, all_users(office.api, with_leaving=True)
+    for name in () if office.is_resumed else set(names) - known.keys():
         raise BadInput(unknown("user", name, known))
-    leaving = [known[name] for name in dict.fromkeys(names)]
+    leaving = [known[name] for name in dict.fromkeys(names) if name in known]
     groups = {user.tenant: [other for other in leaving if other.tenant == user.tenant] for user in leaving}
     for tenant, members in groups.items():
         require_idle(office, tenant, [user.name for user in members], evict_jobs)
+        if delete_data:
+            _require_unshared(office, tenant, [user.name for user in members])
     going = [user for user in leaving if office.make(f"user {user.name}", f"remove from {user.tenant}")]
     for user in going:
-        api.apply(replace(user, password="").secret())
-        api.delete(user.account())
+        lock_out(office, user)
+    if going:
+        account_copies.save(office)
+    in_use = all_tenants(api)
     for tenant, members in groups.items():
-        selector = _owned_by([user.name for user in members])
-        for group, kinds in _OWNED.items() if going else ():
-            for item in (i for kind in kinds for i in api.items(f"{group}/namespaces/{tenant}/{kind}", selector)):
-                api.delete(item)
+        if going:
+            delete_work(office, tenant, [user.name for user in members])
         if delete_data:
-            await_no_pods(office, tenant, selector)
-            folders.delete_folders(office, tenants[tenant], members)
-        elif (folder := tenants[tenant].folder) and not quietly:
-            office.warnings += [f"the files of {u.name} stay in {folder}/{home_of(u.name, u.uid)}." for u in members]
+            _delete_data(office, tenant, members)
+        elif tenant in in_use and not with_tenant:
+            _name_what_stays(office, tenant, members)
     try:
-        folders.keep_logins(office, tenants, [user for user in known.values() if user.name not in names])
+        folders.keep_logins(office, [user for user in all_users(api).values() if user.name not in names])
     finally:
+        for tenant in groups.keys() & in_use.keys():
+            keep_membership(office, tenant)
         for user in going:
             api.delete(user.secret())
-        for tenant in groups:
-            keep_membership(office, tenant)

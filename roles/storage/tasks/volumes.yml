@@ -7,14 +7,6 @@
   delegate_to: "{{ preflight_cluster.lead }}"
   run_once: true
 
-- name: Close the file servers to tenants' pods
-  aictl.cluster.tenant_egress:
-    address: "{{ aictl_addresses[preflight_cluster.lead] }}"
-    cluster_exists: "{{ preflight_cluster.exists }}"
-    rules: "{{ aictl_tenant_egress }}"
-  delegate_to: "{{ preflight_cluster.lead }}"
-  run_once: true
-
 - name: Give claims their folders
   aictl.cluster.component:
     unit: aictl-volumes

@@ -104,7 +104,7 @@ class Workspace(KubeSpawner):
         if objection := _objection(image, card):
             raise HTTPError(400, f"{image} cannot use that card: {objection} Choose another image.")
         if not tenant["folder"]:
-            raise HTTPError(503, "Your tenant has no folders yet. Ask the admin to run `aictl tenant sync`.")
+            raise HTTPError(503, "Your tenant has no folders yet. Ask the admin to run `aictl apply`.")
         model, _, resource = card.partition(" ")
         self.namespace, self.pod_name, self.image = record["tenant"], f"workspace-{name}", image
         self.extra_labels = {OWNER: name, KIND: "workspace"}

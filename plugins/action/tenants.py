@@ -1,0 +1,38 @@
+"""Does for a playbook what the tenant commands do; see the module of this name."""
+
+import os
+from typing import Any
+
+from aictl.engine import ssh
+from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes
+from ansible_collections.aictl.cluster.plugins.plugin_utils.action import Action, Result
+from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this_run
+
+
+class ActionModule(Action):
+    def _take_step(self, host: str, step: str) -> Result:
+        # Slow to import, and a cluster with no tenants never needs them.
+        from aictl.teaching import carry_over, tenants
+        from aictl.teaching.changing import changing
+        from aictl.teaching.office import open_office
+
+        site, changes = this_run().intent.site, Changes()
+        with open_office(site, self._task.check_mode, host) as opened, changing(opened, step) as office:
+            if step == "sync":
+                office.warnings += tenants.sync(office)
+            elif step == "carry_over":
+                carry_over.carry_over(office)
+        for change in office.changes:
+            changes.make(f"{change['host']}: {change['what']}")
+        changes.warnings = office.warnings
+        return changes.result()
+
+    def act(self, variables: dict[str, Any]) -> Result:
+        looked = super().act(variables)
+        if looked.get("failed") or not looked["has_work"]:
+            return looked
+        # This is a worker of its own, so the variable goes with it.
+        if password := variables.get("ansible_become_password") or self._play_context.become_pass:
+            os.environ[ssh.SUDO_PASSWORD] = str(self._templar.template(password))
+        host = self._task.delegate_to or variables["inventory_hostname"]
+        return self._take_step(str(host), str(self._task.args.get("step", "sync")))

@@ -1,0 +1,17 @@
+"""Whether the cluster has tenants at all. Where it has none, the controller need not open a way to its API."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible_collections.aictl.cluster.plugins.module_utils.api import Api
+from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl
+from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, retry
+
+
+def look(changes: Changes, address: str, step: str) -> dict[str, Any]:
+    if not Kubectl(address).answers(changes):
+        return {"has_work": False}
+    found = retry(lambda: Api(address).items("/api/v1/namespaces?fieldSelector=metadata.name=aictl-users"), 30)
+    # A backup may be older than the first tenant.
+    return {"has_work": bool(found) or step == "carry_over"}
