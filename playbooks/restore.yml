@@ -13,6 +13,22 @@
       ansible.builtin.import_role: {name: aictl.cluster.maintenance, tasks_from: refuse_jobs.yml}
       when: not aictl_request.evict_jobs and preflight_cluster.working | length > 0
 
+- name: Save what the restore will replace
+  hosts: "{{ query('aictl.cluster.planned', 'control_members') }}"
+  gather_facts: false
+  any_errors_fatal: true
+  vars:
+    backup_reason: restore
+  tasks:
+    - name: Copy the accounts out of etcd
+      aictl.cluster.tenants:
+        address: "{{ aictl_address }}"
+        step: save
+      when: inventory_hostname in preflight_cluster.working[:1] and not ansible_check_mode
+
+    - name: Back up
+      ansible.builtin.import_role: {name: aictl.cluster.backup}
+
 - name: Restore
   ansible.builtin.import_playbook: steps/restore.yml
 

@@ -37,6 +37,18 @@
         tasks_from: upkeep.yml
       when: "'control' in aictl_roles"
 
+    - name: Encrypt the Secrets
+      ansible.builtin.include_role:
+        name: aictl.cluster.kubeadm
+        tasks_from: encrypt.yml
+      when: "'control' in aictl_roles and preflight_cluster.encryption.is_due"
+
+    - name: Give the daily backups a passphrase
+      ansible.builtin.include_role:
+        name: aictl.cluster.backup
+        tasks_from: passphrase.yml
+      when: "'control' in aictl_roles and preflight_cluster.backups_lack_passphrase and not ansible_check_mode"
+
     - name: Run the device plugins
       ansible.builtin.import_role:
         name: aictl.cluster.device_plugins

@@ -43,6 +43,10 @@
     - name: Offer the storage
       ansible.builtin.import_role: {name: aictl.cluster.storage, tasks_from: volumes.yml}
 
+    - name: Copy the daily backups to the share
+      ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: upkeep.yml}
+      when: "'control' in aictl_roles"
+
 - name: Watch the file servers
   ansible.builtin.import_playbook: steps/watch.yml
 

@@ -90,6 +90,10 @@
     - name: Join the cluster
       ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: join.yml}
 
+    - name: Give the daily backups their passphrase
+      ansible.builtin.include_role: {name: aictl.cluster.backup, tasks_from: passphrase.yml}
+      when: "'control' in aictl_roles and not ansible_check_mode"
+
     - name: Run the device plugins
       ansible.builtin.include_role: {name: aictl.cluster.device_plugins, tasks_from: start.yml}
       when: ansible_play_batch | map('extract', hostvars, 'aictl_cards') | select | length > 0

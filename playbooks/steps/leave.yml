@@ -1,11 +1,17 @@
 ---
 # Takes hosts out of the cluster. The site is saved last, so that a run that is cut short can be repeated.
-- name: Check the hosts that do not answer
+- name: Check what would be lost
   hosts: "{{ query('aictl.cluster.planned', 'lead') }}"
   gather_facts: false
   any_errors_fatal: true
   tasks:
-    - name: Make sure that they are dead
+    - name: Look for users' volumes
+      aictl.cluster.kube_local_volumes:
+        address: "{{ aictl_address }}"
+        nodes: "{{ preflight_cluster.leaving | list }}"
+        abandon: "{{ aictl_request.abandon_volumes }}"
+
+    - name: Make sure that the hosts that do not answer are dead
       aictl.cluster.kube_dead:
         address: "{{ aictl_address }}"
         nodes: "{{ preflight_cluster.dead }}"

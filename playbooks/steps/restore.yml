@@ -55,6 +55,10 @@
     - name: Restore
       ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: restore.yml}
 
+    - name: Give the daily backups a passphrase
+      ansible.builtin.include_role: {name: aictl.cluster.backup, tasks_from: passphrase.yml}
+      when: preflight_cluster.backups_lack_passphrase and not ansible_check_mode
+
 - name: Bring the nodes back
   hosts: "{{ 'aictl_nobody' if ansible_check_mode else query('aictl.cluster.planned', 'reached') }}"
   gather_facts: false

@@ -2,6 +2,7 @@
 
 import secrets
 import shlex
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -17,6 +18,17 @@ from ansible_collections.aictl.cluster.plugins.plugin_utils.direct_ssh import ss
 from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this_run
 
 
+def _receive(command: list[str], file: Path) -> None:
+    """Through this process, since ssh would not say that the disk is full."""
+    with tempfile.TemporaryFile("w+", errors="replace") as errors, file.open("wb") as stream:
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as ssh:
+            assert ssh.stdout
+            shutil.copyfileobj(ssh.stdout, stream)
+        if ssh.returncode:
+            errors.seek(0)
+            raise AictlError(f"the download failed: {errors.read().strip()[-500:] or 'the connection was cut'}")
+
+
 class ActionModule(Action):
     def _download(self, variables: dict[str, Any], passphrase: str, target: Path) -> Result:
         salt = secrets.token_hex(16)
@@ -25,20 +37,17 @@ class ActionModule(Action):
         result = self.module(variables, "aictl.cluster.backup_fetch", **self._task.args, user=user, **lock)
         if result.get("failed"):
             return result
-        copy = shlex.quote(result["copy"])
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".aictl-") as folder:
-            received, sealed = Path(folder, "received"), Path(folder, "sealed")
-            with received.open("wb") as stream:
-                command = ssh_command(self._templar, variables, f"cat {copy} && rm {copy}")
-                done = subprocess.run(
-                    command, stdin=subprocess.DEVNULL, stdout=stream, stderr=subprocess.PIPE, text=True
-                )
-            if done.returncode:
-                raise AictlError(f"the download failed: {done.stderr.strip()[-500:]}")
-            archive.copy_with_slot(received, sealed, result["slot"])
+        site, key = this_run().intent.current, archive.unlock(result["slot"], passphrase)
+        command = ssh_command(
+            self._templar, variables, "exec <{0} && rm {0} && cat".format(shlex.quote(result["copy"]))
+        )
+        with backup.scratch_beside(target) as folder:
+            received, sealed = folder / "received", folder / "sealed"
+            _receive(command, received)
+            backup.add_site_folder(received, sealed, key, result["slot"], site)
             opened = backup.open_backup(str(sealed), passphrase)
             sealed.replace(target)
-        facts = {key: value for key, value in opened.facts.items() if key != "nonce"}
+        facts = {name: value for name, value in opened.facts.items() if name != "nonce"}
         this_run().notes.add(archive={"file": str(target), "key": opened.key.hex(), "created": facts["created"]})
         return {"slot": result["slot"], "report": {"backup": facts | {"file": str(target)}}}
 

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from aictl.engine import ssh
+from aictl.errors import AictlError
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes
 from ansible_collections.aictl.cluster.plugins.plugin_utils.action import Action, Result
 from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this_run
@@ -35,4 +36,11 @@ class ActionModule(Action):
         if password := variables.get("ansible_become_password") or self._play_context.become_pass:
             os.environ[ssh.SUDO_PASSWORD] = str(self._templar.template(password))
         host = self._task.delegate_to or variables["inventory_hostname"]
-        return self._take_step(str(host), str(self._task.args.get("step", "sync")))
+        step = str(self._task.args.get("step", "sync"))
+        try:
+            return self._take_step(str(host), step)
+        except AictlError as error:
+            if step != "save":
+                raise
+            # The restore may be what mends this.
+            return {"notes": [f"passwords that users have changed since the last user command may go back: {error}"]}

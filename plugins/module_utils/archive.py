@@ -7,7 +7,6 @@ import hashlib
 import hmac
 import json
 import os
-import shutil
 import subprocess
 import tarfile
 import tempfile
@@ -18,7 +17,7 @@ from typing import IO, Any, NamedTuple
 from ansible_collections.aictl.cluster.plugins.module_utils.files import CHUNK, replacing
 from ansible_collections.aictl.cluster.plugins.module_utils.work import HostError
 
-FORMAT = 1
+FORMAT = 2
 _MAGIC = b"aictl-backup "
 _MAC_BYTES = 32
 _LINE_BYTES = 4096
@@ -116,14 +115,14 @@ def _line(document: Mapping[str, Any]) -> bytes:
     return json.dumps(document, sort_keys=True).encode() + b"\n"
 
 
-def write(path: Path, key: bytes, facts: Mapping[str, Any], slot: dict[str, str], files: Mapping[str, Path]) -> None:
+@contextlib.contextmanager
+def writing(path: Path, key: bytes, facts: Mapping[str, Any], slot: dict[str, str]) -> Iterator[tarfile.TarFile]:
     stamped = {**facts, "nonce": os.urandom(16).hex()}
     head = Head(stamped, slot, _MAGIC + b"%d\n" % FORMAT + _line(stamped))
     mac = _mac(key, head)
     with tempfile.TemporaryFile() as plain:
         with tarfile.open(fileobj=plain, mode="w:gz", compresslevel=3, dereference=True) as tar:
-            for name, source in files.items():
-                tar.add(source, name)
+            yield tar
         plain.flush()
         with _cipher(key, head, plain) as secret, replacing(path, 0o600) as target:
             target.write(head.signed + _line(slot))
@@ -133,10 +132,10 @@ def write(path: Path, key: bytes, facts: Mapping[str, Any], slot: dict[str, str]
             target.write(mac.digest())
 
 
-def copy_with_slot(source: Path, target: Path, slot: dict[str, str]) -> None:
-    with source.open("rb") as stream, replacing(target, 0o600) as copy:
-        copy.write(read_head(stream).signed + _line(slot))
-        shutil.copyfileobj(stream, copy, CHUNK)
+def write(path: Path, key: bytes, facts: Mapping[str, Any], slot: dict[str, str], files: Mapping[str, Path]) -> None:
+    with writing(path, key, facts, slot) as tar:
+        for name, source in files.items():
+            tar.add(source, name)
 
 
 @contextlib.contextmanager

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils import jobs
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl, is_ready
@@ -29,6 +30,41 @@ def require_dead(changes: Changes, address: str, nodes: Sequence[str], evict_job
             )
     if lost := jobs.jobs_on(kubectl, nodes):
         changes.warnings.append(f"lost with the host: {jobs.in_words(lost)}")
+
+
+def require_no_volumes(changes: Changes, address: str, nodes: Sequence[str], abandon: bool) -> None:
+    """Of any class: a volume that only these nodes can mount is out of its owner's reach once they have left."""
+    kubectl, stranded = Kubectl(address), []
+    volumes = [v for v in retry(lambda: kubectl.items("persistentvolumes"), 30) if is_tied_to(v, nodes)]
+    claims = retry(lambda: kubectl.items("persistentvolumeclaims", "--all-namespaces"), 30) if volumes else []
+    for volume in volumes:
+        path = (volume["spec"].get("hostPath") or volume["spec"].get("local") or {}).get("path")
+        for own in (
+            claim["metadata"] for claim in claims if claim["spec"].get("volumeName") == volume["metadata"]["name"]
+        ):
+            owner = own.get("labels", {}).get("aictl.cluster/owner")
+            stranded.append(
+                f"{own['namespace']}/{own['name']}"
+                + (f" of {owner}" if owner else "")
+                + (f" in {path}" if path else "")
+            )
+    if stranded and not abandon:
+        advice = "Copy what counts and delete the claims, or add --abandon-volumes."
+        raise Refusal(f"these local volumes would be stranded: {', '.join(stranded)}", advice)
+    if stranded:
+        changes.warnings.append(f"these local volumes stay behind: {', '.join(stranded)}")
+
+
+def is_tied_to(volume: Mapping[str, Any], nodes: Sequence[str]) -> bool:
+    terms = (volume["spec"].get("nodeAffinity") or {}).get("required", {}).get("nodeSelectorTerms", [])
+    hosts = {
+        host
+        for term in terms
+        for rule in term.get("matchExpressions", [])
+        if (rule["key"], rule["operator"]) == ("kubernetes.io/hostname", "In")
+        for host in rule["values"]
+    }
+    return bool(hosts) and hosts <= set(nodes)
 
 
 def delete_nodes(changes: Changes, address: str, nodes: Sequence[str]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +15,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import ask
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, Refusal, retry
 
 DATA = Path("/var/lib/etcd/member")
+DATABASE = DATA / "snap" / "db"
 _CERTIFICATES = ("etcd/ca.crt", "etcd/healthcheck-client")
 
 
@@ -122,8 +123,8 @@ def write_snapshot(address: str, target: IO[bytes]) -> None:
 
 def copy_database(target: IO[bytes]) -> None:
     """A snapshot of a member that has lost its quorum, and so takes no more writes."""
-    content = (DATA / "snap" / "db").read_bytes()
-    if content != (DATA / "snap" / "db").read_bytes():
+    content = DATABASE.read_bytes()
+    if content != DATABASE.read_bytes():
         raise HostError("etcd is still writing to its database", "Run `aictl status`: it may have its quorum back.")
     target.write(content + hashlib.sha256(content).digest())
 
@@ -134,3 +135,28 @@ def last_index(address: str) -> int:
         return int(_ask(address, "/v3/maintenance/status", "{}").get("raftAppliedIndex", 0))
     except HostError:
         return 0
+
+
+def values(address: str, prefix: str) -> Iterator[tuple[str, bytes]]:
+    """Each key below a prefix that ends in a slash, with its value as it is stored."""
+    start, end = prefix.encode(), prefix[:-1].encode() + b"0"
+    while True:
+        asked = {"key": base64.b64encode(start).decode(), "range_end": base64.b64encode(end).decode(), "limit": 100}
+        page = _ask(address, "/v3/kv/range", json.dumps(asked), timeout=60)
+        for entry in page.get("kvs", []):
+            key = base64.b64decode(entry["key"])
+            yield key.decode(), base64.b64decode(entry.get("value", ""))
+            start = key + b"\0"
+        if not page.get("more"):
+            return
+
+
+def drop_history(address: str) -> None:
+    """Takes the earlier values of all keys out of this member's database file. It stands still meanwhile."""
+    revision = _ask(address, "/v3/maintenance/status", "{}")["header"]["revision"]
+    try:
+        _ask(address, "/v3/kv/compaction", json.dumps({"revision": revision, "physical": True}), timeout=120)
+    except HostError as error:
+        if "has been compacted" not in str(error):
+            raise
+    _ask(address, "/v3/maintenance/defragment", "{}", timeout=300)

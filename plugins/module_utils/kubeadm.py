@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils import endpoints, etcd, systemd
+from ansible_collections.aictl.cluster.plugins.module_utils import audit, encryption, endpoints, etcd, systemd
+from ansible_collections.aictl.cluster.plugins.module_utils.component import converge_text
 from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text, write_atomically
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import ADMIN_CONF
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import KUBELET_CONF as KUBELET_CONF
@@ -74,6 +75,12 @@ def init_config(node: dict[str, Any], cluster: Sequence[dict[str, Any]]) -> Path
     return _write_private("kubeadm.yml", [own, *cluster])
 
 
+def keep_api_files(changes: Changes, secrets_key: int) -> None:
+    """The API server does not start without them."""
+    converge_text(changes, audit.POLICY_FILE, json.dumps(audit.POLICY, indent=2) + "\n", 0o600)
+    converge_text(changes, encryption.CONFIG, encryption.config_text(secrets_key), 0o600, secret=True)
+
+
 def _run_step(step: str, config: Path, skip: Sequence[str], *flags: str) -> None:
     note_unfinished(step)
     command = [KUBEADM, step, f"--config={config}", f"--skip-phases={','.join(skip)}", *flags]
@@ -127,8 +134,10 @@ def found(changes: Changes, node: dict[str, Any], cluster: Sequence[dict[str, An
     config = init_config(node, cluster)
     if state == "none":
         _check_first("init", config)
-    elif not etcd.DATA.exists():
+    if not etcd.DATA.exists():
         _drop_cut_files()
+    run(KUBEADM, "init", "phase", "certs", "ca", f"--config={config}")
+    keep_api_files(Changes(), 1)
     _run_step("init", config, ["preflight", "show-join-command"], "--skip-token-print")
 
 
@@ -149,7 +158,8 @@ def issue_ticket(changes: Changes, address: str, cluster: Sequence[dict[str, Any
     token = retry(lambda: run(KUBEADM, "token", "create", local, f"--ttl={TOKEN_LIFE}", "--description=aictl"), 60)
     ticket = {"token": token.strip(), "ca": base64.b64encode((endpoints.PKI / "ca.crt").read_bytes()).decode()}
     if control:
-        ticket["certificate_key"] = secrets.token_hex(32)
+        # Not a bare number, which Ansible would blot out of every message, as it does all of a ticket.
+        ticket |= {"certificate_key": secrets.token_hex(32), "secrets_key": f"key-{encryption.key_number() or 0}"}
         node = {"certificateKey": ticket["certificate_key"], "localAPIEndpoint": {"advertiseAddress": address}}
         config = init_config(node, cluster)
         upload = ["upload-certs", "--upload-certs", "--skip-certificate-key-print", f"--config={config}"]
@@ -204,6 +214,7 @@ def join(
         # etcd answers only to certificates of its own CA, so these come first. They change nothing in the cluster.
         for phase in ("download-certs", "certs"):
             run(KUBEADM, "join", "phase", "control-plane-prepare", phase, f"--config={config}", timeout=400)
+        keep_api_files(Changes(), int(ticket["secrets_key"].rpartition("-")[2]))
         address = node["localAPIEndpoint"]["advertiseAddress"]
         retry(lambda: _require_etcd_room(address, lead, resuming=state != "none"), 30)
     # kubeadm will not start kubelet for a Node that is already Ready.

@@ -8,13 +8,15 @@ import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from ansible_collections.aictl.cluster.plugins.module_utils import monitored
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_ports import PORTS
 from ansible_collections.aictl.cluster.plugins.module_utils.work import HostError
 
 FORMAT = 1
+# A restore leaves a backup's spans here, since monitoring may not run yet. They are added to what there is.
+RESTORED = Path("/var/lib/aictl/usage-restored.jsonl")
 _BATCH = 5000
 _TABLES = f"""
 BEGIN IMMEDIATE;
@@ -109,8 +111,25 @@ class Ledger:
             yield f'["{kind}",{json.dumps(subject)},{begun},{ended},{facts}]\n'
 
 
+def _file() -> Path:
+    return Path(monitored.settings()["folder"], "ledger", "ledger.db")
+
+
 @contextlib.contextmanager
 def opened() -> Iterator[Ledger]:
-    ledger = Ledger(Path(monitored.settings()["folder"], "ledger", "ledger.db"))
+    ledger = Ledger(_file())
     with contextlib.closing(ledger.db):
+        with contextlib.suppress(FileNotFoundError), RESTORED.open("rb") as stream:
+            ledger.note(Span(*json.loads(line)) for line in stream)
+            RESTORED.unlink()
         yield ledger
+
+
+def export(target: IO[bytes]) -> bool:
+    """A span on each line. Says whether this host has a ledger."""
+    if not monitored.settings() or not _file().exists():
+        return False
+    with opened() as ledger:
+        target.writelines(json.dumps(row[1:]).encode() + b"\n" for row in ledger.db.execute("SELECT * FROM spans"))
+    target.flush()
+    return True

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import shutil
+import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,8 +15,11 @@ from ansible_collections.aictl.cluster.plugins.module_utils import (
     backups,
     certificates,
     containers,
+    control_settings,
+    encryption,
     etcd,
     kubeadm,
+    ledger,
     maintenance,
     systemd,
 )
@@ -23,7 +28,6 @@ from ansible_collections.aictl.cluster.plugins.module_utils.files import replaci
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, attempt, run
 
 STAGING = Path("/var/lib/aictl/restore")
-REPLACED = etcd.DATA.with_name("member.before-restore")
 _KUBECONFIGS = ["admin", "kubelet", "controller-manager", "scheduler"]
 
 
@@ -34,7 +38,9 @@ def _unpack(uploaded: Path, key: str) -> None:
         for name in ("etcd.db", *(f"pki/{name}" for name in backups.AUTHORITIES)):
             with replacing(STAGING / name, 0o600) as target:
                 shutil.copyfileobj(archive.member(tar, name), target)
-    uploaded.unlink()
+        if backups.USAGE in tar.getnames():
+            with replacing(ledger.RESTORED, 0o600) as target:
+                shutil.copyfileobj(archive.member(tar, backups.USAGE), target)
 
 
 def mount_of(folder: Path) -> str:
@@ -64,7 +70,11 @@ def prepare(
     """Builds the new data beside the old. If this fails, the cluster has not been touched."""
     if not changes.make("unpack the backup"):
         return
-    _unpack(Path(uploaded), key)
+    try:
+        _unpack(Path(uploaded), key)
+    finally:
+        for upload in Path(uploaded).parent.glob("aictl-restore.*"):  # Also those of runs that were killed.
+            upload.unlink()
     peers = {member: f"https://{address}:2380" for member, address in members.items()}
     arguments = [
         f"--name={name}",
@@ -83,17 +93,21 @@ def _stop() -> None:
     containers.stop(containers.of_system(kubeadm.STATIC_PODS), grace=3)
 
 
-def _swap_data() -> None:
-    if etcd.DATA.exists():
-        shutil.rmtree(REPLACED, ignore_errors=True)
-        etcd.DATA.rename(REPLACED)
-    etcd.DATA.parent.mkdir(mode=0o700, exist_ok=True)
-    shutil.move(STAGING / "data" / "member", etcd.DATA)
+def swap_data(staged: Path, data: Path) -> None:
+    """The old data gets a name that no other has, so that a restore that is run again cannot replace it."""
+    incoming = data.with_name("member.incoming")
+    data.parent.mkdir(mode=0o700, exist_ok=True)
+    shutil.rmtree(incoming, ignore_errors=True)
+    shutil.move(staged, incoming)  # It is a copy where etcd has a disk of its own.
+    if data.exists():
+        stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
+        data.rename(tempfile.mkdtemp(prefix=f"member.before-restore-{stamp}-", dir=data.parent))
+    incoming.rename(data)
 
 
-def _start(node: dict[str, Any], cluster: Sequence[dict[str, Any]]) -> None:
+def _start(node: dict[str, Any], cluster: Sequence[dict[str, Any]], secrets_key: int) -> None:
     """What the host still has is kept, since an admin may have added to it."""
-    _swap_data()
+    swap_data(STAGING / "data" / "member", etcd.DATA)
     for name in backups.AUTHORITIES:
         write_atomically(PKI / name, (STAGING / "pki" / name).read_bytes(), 0o644 if name.endswith("crt") else 0o600)
     if certificates.ending_within(days=1):
@@ -108,16 +122,24 @@ def _start(node: dict[str, Any], cluster: Sequence[dict[str, Any]]) -> None:
     config = kubeadm.init_config(node, cluster)
     for phase in phases:
         run(kubeadm.KUBEADM, "init", "phase", *phase, f"--config={config}", timeout=300)
+    # The backup may be from before Secrets were encrypted, or the host may be.
+    encryption.note_unfinished()
+    kubeadm.keep_api_files(Changes(), secrets_key)
+    for path, text in control_settings.stale_manifests(cluster[0]).items():
+        write_atomically(path, text, 0o600)
     run("sync", "-f", etcd.DATA, PKI, timeout=600)
     systemd.act("start", "kubelet")
 
 
-def take_stage(changes: Changes, stage: str, node: dict[str, Any], cluster: Sequence[dict[str, Any]]) -> None:
+def take_stage(
+    changes: Changes, stage: str, node: dict[str, Any], cluster: Sequence[dict[str, Any]], secrets_key: int
+) -> None:
     if stage == "stop" and changes.make("stop its control plane"):
         _stop()
-    elif stage == "start" and changes.make(f"restore etcd, and keep any old data in {REPLACED}"):
-        _start(node, cluster)
+    elif stage == "start" and changes.make(f"restore etcd, and keep any old data in {etcd.DATA}.before-restore-*"):
+        _start(node, cluster, secrets_key)
     elif stage == "finish" and not changes.check_mode:
+        control_settings.keep_cluster_config(Changes(), node["localAPIEndpoint"]["advertiseAddress"], cluster[0])
         certificates.follow_rotation()
         shutil.rmtree(STAGING)
         maintenance.end(changes)

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils import (
+    backups,
     drivers,
+    encryption,
     endpoints,
     etcd,
     kubeadm,
@@ -98,6 +100,9 @@ def _control_plane(address: str) -> dict[str, Any]:
         "api_ready": has_data and endpoints.api_is_ready(address),
         "control_plane_version": kubeadm.control_plane_version(),
         "etcd_version": kubeadm.etcd_version(),
+        "secrets_key": encryption.key_number() or 0,
+        "is_encrypting": encryption.UNFINISHED.exists(),
+        "backups_have_passphrase": backups.SLOT.exists(),
         "record": record.summary(),
         "manifest": sha256_of(STORE / "manifest.json"),
     }

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils import drain, kubeadm, maintenance, systemd
+from ansible_collections.aictl.cluster.plugins.module_utils import drain, encryption, kubeadm, maintenance, systemd
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl, is_ready
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, retry
 
@@ -40,6 +40,9 @@ def upgrade(changes: Changes, node: dict[str, Any], cluster: Sequence[dict[str, 
     systemd.wait_until_idle(kubeadm.UNIT)
     step = ["node"]
     if control:
+        if encryption.key_number() is None:
+            address = node["localAPIEndpoint"]["advertiseAddress"]
+            kubeadm.keep_api_files(changes, retry(lambda: encryption.highest_in_etcd(address), 60))
         moved = _prepare_cluster(Kubectl(), cluster[0])
         # The first host has more to do, also when it is run again.
         if not moved or maintenance.unfinished_step() == "first-control-plane":

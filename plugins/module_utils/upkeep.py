@@ -66,7 +66,9 @@ def _renew(changes: Changes, settings: dict[str, Any]) -> None:
 
 
 def _back_up(changes: Changes, settings: dict[str, Any]) -> None:
-    backups.create(changes, settings["address"], settings["folder"], settings["keep"], "daily")
+    name = backups.create(changes, settings["address"], settings["folder"], settings["keep"], "daily")["name"]
+    if share := settings.get("share"):
+        backups.copy_to_share(Path(settings["folder"], name), share, settings["keep"])
 
 
 def main() -> None:

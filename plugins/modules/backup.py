@@ -18,7 +18,7 @@ options:
   reason:
     description: With C(recovery), the data comes from the disk of a member with no quorum.
     type: str
-    choices: ["manual", "upgrade", "stop", "recovery"]
+    choices: ["manual", "upgrade", "stop", "restore", "recovery"]
     required: true
 """
 
@@ -31,5 +31,5 @@ if __name__ == "__main__":
         address={"type": "str", "required": True},
         folder={"type": "str", "required": True},
         keep={"type": "int", "required": True},
-        reason={"type": "str", "choices": ["manual", "upgrade", "stop", "recovery"], "required": True},
+        reason={"type": "str", "choices": ["manual", "upgrade", "stop", "restore", "recovery"], "required": True},
     )

@@ -17,6 +17,10 @@ options:
     type: list
     elements: dict
     required: true
+  secrets_key:
+    description: The number of the key with which Secrets are to be encrypted.
+    type: int
+    required: true
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.module import run_module
@@ -28,4 +32,5 @@ if __name__ == "__main__":
         stage={"type": "str", "choices": ["stop", "start", "finish"], "required": True},
         node={"type": "dict", "required": True},
         cluster={"type": "list", "elements": "dict", "required": True},
+        secrets_key={"type": "int", "no_log": False, "required": True},
     )

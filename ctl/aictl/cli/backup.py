@@ -1,6 +1,9 @@
 """`aictl backup`."""
 
+import shutil
 import sys
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import typer
@@ -30,7 +33,7 @@ from aictl.errors import AictlError, Refused
 app = typer.Typer(help="Back up and restore etcd, the cluster's authorities and the site.", no_args_is_help=True)
 
 
-def _passphrase(new: bool) -> str:
+def ask_passphrase(new: bool) -> str:
     from aictl.cluster.backup import given_passphrase, require_passphrase
 
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
@@ -45,7 +48,7 @@ def _download(
     site = open_site(context)
     request = make_request(site, backup_file=str(file.absolute()), backup_name=name, break_lock=break_lock)
     command = f"backup fetch {name}" if name else "backup create"
-    operate(site, command, "backup.yml", request, dry_run, as_json, _passphrase(new=True))
+    operate(site, command, "backup.yml", request, dry_run, as_json, ask_passphrase(new=True))
     if not dry_run:
         say(f"Wrote and verified {file}. Keep it, and its passphrase, away from the cluster.")
 
@@ -106,13 +109,16 @@ def verify(file: Path, as_json: JsonOption = False) -> None:
 
     try:
         read_backup_head(str(file))
-        facts = open_backup(str(file), _passphrase(new=False)).facts
+        opened = open_backup(str(file), ask_passphrase(new=False))
     except Refused as error:  # A check that did not pass, where a restore would be refused.
         raise AictlError(str(error)) from None
+    facts = {key: value for key, value in opened.facts.items() if key != "nonce"}
     if as_json:
-        print_json({"backup": {key: value for key, value in facts.items() if key != "nonce"}})
+        print_json({"backup": facts | {"files": opened.files, "usage": opened.has_usage}})
     else:
         print("The backup is whole: {name}, Kubernetes {kubernetes}, made on {host} at {created}.".format(**facts))
+        parts = ["etcd", "the authorities", *["the usage records"] * opened.has_usage]
+        print(f"It holds {', '.join([*parts, *dict.fromkeys(name.partition('/')[0] for name in opened.files)])}.")
 
 
 @app.command()
@@ -132,18 +138,31 @@ def restore(
 
     Example: aictl backup restore campus.backup
     """
-    from aictl.cluster import generation, identity
-    from aictl.cluster.backup import open_backup
+    from aictl.cluster import identity
+    from aictl.cluster.backup import open_backup, unpack_site
     from aictl.site.intent import read_backup_head
+    from aictl.site.load import load_site
 
     facts, folder = read_backup_head(str(file)).facts, site_path(context)
-    passphrase = _passphrase(new=False)
-    question = f"Take {facts['name']} back to {facts['created']}? All that has changed in it since is lost."
+    passphrase = ask_passphrase(new=False)
+    question = f"Take {facts['name']} back to {facts['created']}? Its tenants and users stay as they are now."
     confirm(question, yes or dry_run)
-    if not (folder.is_file() or (folder / "cluster.yml").exists() or dry_run):
-        generation.unpack(folder, open_backup(str(file), passphrase).site)
-        identity.remember_id(open_site(context), facts["id"])
-        say(f"Put the backup's site in {folder}.")
-    site, options = open_site(context), {"evict_jobs": evict_jobs, "health_timeout": health_timeout}
-    request = make_request(site, restore_file=str(file.absolute()), break_lock=break_lock, **options)
-    operate(site, f"backup restore {file.name}", "restore.yml", request, dry_run, as_json, passphrase)
+    with ExitStack() as stack:
+        if folder.is_file() or (folder / "cluster.yml").exists():
+            site = open_site(context)
+        else:
+            if dry_run:
+                folder = _with_overrides(folder, Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            unpack_site(str(file), open_backup(str(file), passphrase), folder)
+            identity.remember_id(site := load_site(folder), facts["id"])
+            say("This dry run uses the backup's site." if dry_run else f"Put the backup's site in {folder}.")
+        options = {"evict_jobs": evict_jobs, "health_timeout": health_timeout, "break_lock": break_lock}
+        request = make_request(site, restore_file=str(file.absolute()), **options)
+        operate(site, f"backup restore {file.name}", "restore.yml", request, dry_run, as_json, passphrase)
+
+
+def _with_overrides(folder: Path, scratch: Path) -> Path:
+    """A copy of the folder, if it has overrides.yml, which may name other files in it."""
+    if (folder / "overrides.yml").exists():
+        shutil.copytree(folder, scratch, symlinks=True, dirs_exist_ok=True)
+    return scratch

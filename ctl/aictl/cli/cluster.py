@@ -63,6 +63,24 @@ def start(
     operate(site, "cluster start", "cluster_start.yml", request, dry_run, as_json)
 
 
+@app.command("rotate-key")
+def rotate_key(
+    context: typer.Context,
+    break_lock: BreakOption = False,
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Move the Secrets in etcd to a new key. Nothing restarts, and earlier backups still restore.
+
+    Example: aictl cluster rotate-key
+    """
+    site = open_site(context)
+    request = make_request(site, break_lock=break_lock)
+    confirm(f"Encrypt the Secrets of {site.settings.name} with a new key?", yes or dry_run)
+    operate(site, "cluster rotate-key", "rotate_key.yml", request, dry_run, as_json)
+
+
 @app.command()
 def recover(
     context: typer.Context,

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from aictl.site.request import Request
 
 app = typer.Typer(help="Add, remove, replace, drain and reboot hosts.", no_args_is_help=True)
+AbandonOption = Annotated[
+    bool, typer.Option("--abandon-volumes", help="Go on although users' local volumes stay behind on its disks.")
+]
 Names = Annotated[list[str], typer.Argument(metavar="NAME...")]
 _Profile = Annotated[str | None, typer.Option(help="By default, the one that fits the host.")]
 
@@ -86,6 +89,7 @@ def remove(
     names: Names,
     wait: WaitOption = WAIT,
     evict_jobs: EvictOption = False,
+    abandon_volumes: AbandonOption = False,
     break_lock: BreakOption = False,
     yes: YesOption = False,
     dry_run: DryRunOption = False,
@@ -96,7 +100,8 @@ def remove(
     Example: aictl node remove gpu03
     """
     site = open_site(context)
-    request = make_request(site, remove_hosts=names, wait=wait, evict_jobs=evict_jobs, break_lock=break_lock)
+    options = {"wait": wait, "evict_jobs": evict_jobs, "abandon_volumes": abandon_volumes, "break_lock": break_lock}
+    request = make_request(site, remove_hosts=names, **options)
     confirm(f"Remove {', '.join(names)} from {site.settings.name}, and delete Kubernetes' data there?", yes or dry_run)
     operate(site, f"node remove {' '.join(names)}", "node_remove.yml", request, dry_run, as_json)
 
@@ -110,6 +115,7 @@ def replace(
     new_host_key: Annotated[bool, typer.Option("--new-host-key", help="Forget the address's pinned SSH key.")] = False,
     wait: WaitOption = WAIT,
     evict_jobs: EvictOption = False,
+    abandon_volumes: AbandonOption = False,
     break_lock: BreakOption = False,
     yes: YesOption = False,
     dry_run: DryRunOption = False,
@@ -120,8 +126,9 @@ def replace(
     Example: aictl node replace gpu02 --new-host-key
     """
     site = open_site(context)
-    hosts, jobs = {name: {"address": address, "profile": profile}}, {"wait": wait, "evict_jobs": evict_jobs}
-    request = make_request(site, replace_hosts=hosts, new_host_key=new_host_key, break_lock=break_lock, **jobs)
+    hosts = {name: {"address": address, "profile": profile}}
+    options = {"wait": wait, "evict_jobs": evict_jobs, "abandon_volumes": abandon_volumes, "break_lock": break_lock}
+    request = make_request(site, replace_hosts=hosts, new_host_key=new_host_key, **options)
     confirm(f"Remove the present {name} from {site.settings.name}, and join it anew?", yes or dry_run)
     operate(site, f"node replace {name}", "node_replace.yml", request, dry_run, as_json)
 

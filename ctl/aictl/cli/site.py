@@ -68,20 +68,54 @@ def validate(context: typer.Context, as_json: JsonOption = False) -> None:
         raise typer.Exit(BadInput.exit_code)
 
 
+def _seed(folder: Path, host: str | None, backup: Path | None, dry_run: bool) -> list[str]:
+    """Puts a first copy of the site in the folder, and returns its files."""
+    from aictl.cli.backup import ask_passphrase
+    from aictl.cluster import generation, identity, stored
+    from aictl.cluster.backup import open_backup, unpack_site
+    from aictl.site.load import load_site
+
+    if (host and backup) or dry_run:
+        raise BadInput("--from, --backup and --dry-run do not go together. Give one of them.")
+    if folder.is_file() or (folder / "cluster.yml").exists():
+        raise BadInput(f"{folder} has a site already. Leave out --from and --backup, or name an empty folder.")
+    if backup:
+        opened = open_backup(str(backup), ask_passphrase(new=False))
+        unpack_site(str(backup), opened, folder)
+        record, files = opened.site, opened.files
+    else:
+        record = stored.record_at(str(host), folder)
+        files = generation.unpack(folder, record)[0]
+    identity.remember_id(load_site(folder), record["id"])
+    return files
+
+
 @site_app.command()
 def pull(
     context: typer.Context,
+    host: Annotated[
+        str | None, typer.Option("--from", metavar="[USER@]ADDRESS", help="For an empty folder: a control host.")
+    ] = None,
+    backup: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For an empty folder: a backup, of any age.")
+    ] = None,
     _yes: AssumedYesOption = False,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Bring this copy to the site that was last applied. The files that it replaces are kept.
 
+    With --from or --backup, a new laptop takes over. Nothing changes in the cluster.
+
     Example: aictl site pull
     """
     from aictl.cluster import stored
 
+    seeded = _seed(site_path(context), host, backup, dry_run) if host or backup else []
+    if not site_path(context).is_file() and not (site_path(context) / "cluster.yml").exists():
+        raise BadInput(f"{site_path(context)} has no site. Name a control host with --from, or a backup with --backup.")
     pulled = stored.pull(open_site(context), write=not dry_run)
+    pulled["files"] = sorted({*seeded, *pulled["files"]})
     for message in pulled["warnings"]:
         say(f"warning: {message}")
     if as_json:

@@ -1,26 +1,44 @@
 """Backups on the controller: the passphrase, and opening an archive."""
 
+import errno
+import hashlib
 import json
 import os
-from collections.abc import Sequence
+import secrets
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from aictl.cluster import generation
 from aictl.cluster.generation import Record
 from aictl.cluster.upgrades import numbers
+from aictl.engine import vault
+from aictl.engine.history import state_folder
 from aictl.engine.runner import PASSPHRASE, PASSPHRASE_FILE, ask_hosts
 from aictl.errors import AictlError, BadInput, Refused, with_advice
+from aictl.files import write_atomically
 from aictl.site.intent import read_backup_head
+from aictl.site.load import SITE_FILE
 from aictl.site.model import Site
 from ansible_collections.aictl.cluster.plugins.module_utils import archive
-from ansible_collections.aictl.cluster.plugins.module_utils.backups import AUTHORITIES
+from ansible_collections.aictl.cluster.plugins.module_utils.backups import AUTHORITIES, USAGE
 from ansible_collections.aictl.cluster.plugins.module_utils.work import HostError
+
+_FOLDER = "folder/"
+_KEPT_FOLDERS = ("acceptance", "checklists", "packages", ".aictl/switches")
 
 
 class Opened(NamedTuple):
     facts: dict[str, Any]
     key: bytes
     site: Record
+    # Those of the site's folder that it holds.
+    files: list[str]
+    has_usage: bool
 
 
 def given_passphrase() -> str | None:
@@ -36,17 +54,87 @@ def require_passphrase() -> str:
     return passphrase
 
 
+def first_passphrase(site: Site) -> tuple[Path, str]:
+    """For the backups that hosts make before anyone has chosen one. It is made once, and git ignores its file."""
+    if not (file := state_folder(site) / "backup-passphrase").exists():
+        write_atomically(file, "-".join(secrets.token_hex(3) for _ in range(6)) + "\n", 0o600)
+    return file, file.read_text().strip()
+
+
+@contextmanager
+def scratch_beside(target: Path) -> Iterator[Path]:
+    """Its name follows from the target's, so that running a killed command again clears what that left."""
+    folder = target.with_name(f".{target.name}.partial")
+    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        folder.mkdir(mode=0o700)
+        yield folder
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise AictlError(f"the disk of {target.parent} or {tempfile.gettempdir()} is full. Make room.") from None
+        raise
+    except HostError as error:
+        raise AictlError(with_advice(f"the backup was not written: {error}", error.advice)) from None
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _folder_files(site: Site) -> dict[str, Path]:
+    """What only this machine has, or has in a newer state than the hosts."""
+    paths = [site.folder / name for name in generation.site_files(site)]
+    paths += [site.resolve(name) for name in (site.settings.ssh.known_hosts, site.settings.ssh.key) if name]
+    paths += [path for name in _KEPT_FOLDERS for path in (site.folder / name).rglob("*")]
+    inside = [path for path in map(Path, map(os.path.normpath, paths)) if path.is_relative_to(site.folder)]
+    return {path.relative_to(site.folder).as_posix(): path for path in sorted(inside) if path.is_file()}
+
+
+def add_site_folder(source: Path, target: Path, key: bytes, slot: dict[str, str], site: Site) -> None:
+    facts = read_backup_head(str(source)).facts
+    with archive.opened(source, key) as old, archive.writing(target, key, facts, slot) as new:
+        for entry in old:
+            new.addfile(entry, old.extractfile(entry))
+        for name, path in _folder_files(site).items():
+            new.add(path, _FOLDER + name)
+
+
+def _require_whole_snapshot(tar: tarfile.TarFile) -> None:
+    """etcd restores a database only if its SHA-256 follows it."""
+    stream, digest = archive.member(tar, "etcd.db"), hashlib.sha256()
+    left = tar.getmember("etcd.db").size - digest.digest_size
+    while left > 0:
+        digest.update(chunk := stream.read(min(left, 1 << 20)))
+        left -= len(chunk)
+    if stream.read() != digest.digest():
+        raise HostError("its copy of etcd is damaged", "Use another backup.")
+
+
 def open_backup(file: str, passphrase: str) -> Opened:
     """Reads the whole archive. Raises Refused unless all of it is there, and is as it was written."""
     head = read_backup_head(file)
     try:
         key = archive.unlock(head.slot, passphrase)
         with archive.opened(Path(file), key) as tar:
-            for name in ("etcd.db", *(f"pki/{name}" for name in AUTHORITIES)):
-                archive.member(tar, name)
-            return Opened(head.facts, key, json.load(archive.member(tar, "site.json")))
+            _require_whole_snapshot(tar)
+            record = json.load(archive.member(tar, "site.json"))
+            for name in AUTHORITIES:
+                archive.member(tar, f"pki/{name}")
+            names = {name.removeprefix(_FOLDER) for name in tar.getnames() if name.startswith(_FOLDER)}
+            return Opened(head.facts, key, record, sorted({*names, *record["files"]}), USAGE in tar.getnames())
     except HostError as error:
         raise Refused(with_advice(f"{file}: {error}", error.advice)) from None
+
+
+def unpack_site(file: str, opened: Opened, folder: Path) -> None:
+    """Into a folder that has no site. Edits that were never applied are set aside, as `site pull` would."""
+    with archive.opened(Path(file), opened.key) as tar:
+        entries = {entry.name.removeprefix(_FOLDER): entry for entry in tar if entry.name.startswith(_FOLDER)}
+        for name, entry in sorted(entries.items(), key=lambda pair: pair[0] == SITE_FILE):
+            if not (path := generation.inside(folder, name)).exists():
+                write_atomically(path, archive.member(tar, entry.name).read(), 0o644 if entry.mode & 0o44 else 0o600)
+    applied = dict(opened.site["files"])
+    if vault.FILE in entries:  # It may have secrets that were set after the last apply.
+        applied.pop(vault.FILE, None)
+    generation.unpack(folder, opened.site | {"files": applied})
 
 
 def backups_on_hosts(site: Site) -> tuple[list[dict[str, Any]], list[str]]:

@@ -41,6 +41,20 @@ def _identities(s: Situation) -> dict[str, Any]:
     return {name: identity.host_identity(s.site, name, s.cluster_id, since(name)) for name in s.surveys}
 
 
+def _encryption(s: Situation) -> dict[str, Any]:
+    """The numbers of the key that Secrets are written with, and of the one that they should be."""
+    numbers = {s.surveys[name]["secrets_key"] for name in s.control if name in s.members or s.operation in RESTORING}
+    present = max([*numbers, s.backup.get("secrets_key", 0) if s.backup else 0])
+    is_unfinished = len(numbers) > 1 or any(s.surveys[name]["is_encrypting"] for name in s.control)
+    return {
+        "present": present,
+        # A rotation that was cut short is finished, and no second one begun.
+        "wanted": present + 1 if s.operation == "rotate" and not is_unfinished else max(present, 1),
+        "is_due": is_unfinished or 0 in numbers,
+        "hosts": s.control if s.operation in RESTORING else list(s.site.with_role("control")),
+    }
+
+
 def facts(s: Situation) -> dict[str, Any]:
     """What roles read as `preflight_cluster`."""
     found = preflight.course(s.site, s.surveys, s.cluster_id)
@@ -58,6 +72,11 @@ def facts(s: Situation) -> dict[str, Any]:
         "identities": _identities(s),
         "platforms": s.next_record["platforms"],
         "membership": membership,
+        "encryption": _encryption(s),
+        "backups_lack_passphrase": not all(s.surveys[name]["backups_have_passphrase"] for name in s.control),
+        "backup_passphrase_host": next(
+            (n for n in s.control if s.surveys[n]["backups_have_passphrase"]), found["lead"]
+        ),
         "outcasts": s.outcasts,
         "targets": s.intent.targets,
         "working": s.working,

@@ -1,7 +1,8 @@
 """The safety gates of each operation. They are judged before anything changes, and name every problem at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from aictl.cluster import course, generation, identity, power, preflight, upgrades
 from aictl.cluster.preflight import Problem
@@ -17,6 +18,7 @@ Gate = Callable[[Situation], Iterator[Problem]]
 
 # The parts of a request that would derail any operation but these.
 _ONLY_FOR = {
+    "abandon_volumes": ["remove", "replace", "add"],
     "new_hosts": ["add"],
     "remove_hosts": ["remove"],
     "replace_hosts": ["replace", "add"],
@@ -105,6 +107,16 @@ def _generation(s: Situation) -> Iterator[Problem]:
     elif missing := sorted(record["hosts"].keys() - current.servers.keys() - s.site.servers.keys()):
         cause = f"{', '.join(missing)} is in the cluster, and not in this copy of the site"
         yield Problem("", cause, "Run `aictl site pull`. To take a host out, use `aictl node remove`.")
+    else:
+        yield from _moved_hosts(s, record["hosts"])
+
+
+def _moved_hosts(s: Situation, recorded: Mapping[str, Mapping[str, Any]]) -> Iterator[Problem]:
+    """The machine at the old address would live on under the same name, and as a control host claim the VIP too."""
+    for name, host in s.intent.current.servers.items():
+        if name in recorded and (old := recorded[name]["address"]) != str(host.address):
+            advice = f"Put {old} back. To move it, run `aictl node replace {name} --address {host.address}`."
+            yield Problem(name, f"it is in the cluster at {old}, and the site now says {host.address}", advice)
 
 
 def _lock(s: Situation) -> Iterator[Problem]:
@@ -205,6 +217,11 @@ def _whole_control_plane(s: Situation) -> Iterator[Problem]:
             yield Problem(name, cause, "Bring it back first, or remove it.")
 
 
+def _encrypted(s: Situation) -> Iterator[Problem]:
+    if not all(s.surveys[name]["secrets_key"] for name in s.control):
+        yield Problem("", "the Secrets are not encrypted yet", "Run `aictl apply`.")
+
+
 def _drill(s: Situation) -> Iterator[Problem]:
     drill, targets = s.intent.request.drill, s.intent.targets
     if len(targets) != (drill != "restore"):
@@ -281,6 +298,7 @@ _GATES: dict[str, list[Gate]] = {
     "restore": [_own_backup, _no_member_left_running, _fit],
     "recover": [_quorum_is_lost, _fit],
     "certs": [_intact],
+    "rotate": [_working, _intact, _whole_control_plane, _encrypted],
     "stop": [_working],
     "start": [_intact],
     "reset": [],

@@ -88,6 +88,12 @@ def is_outcast(identity: Mapping[str, Any] | None, record: Record | None) -> boo
     return bool(record["removed"].get(tombstone(fixed.get("host"), fixed.get("address")), 0) > identity.get("since", 0))
 
 
+def inside(folder: Path, name: str) -> Path:
+    if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+        raise AictlError(f"the stored site names {name!r}, which is outside a site's folder.")
+    return folder / name
+
+
 def unpack(folder: Path, record: Record, write: bool = True) -> tuple[list[str], Path | None]:
     """Brings a folder to the record's files. Returns those that differed, and where the old ones were put."""
     if record["format"] > FORMAT:
@@ -95,9 +101,7 @@ def unpack(folder: Path, record: Record, write: bool = True) -> tuple[list[str],
     differing, saved = [], None
     shelf = folder / ".aictl" / "replaced" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
     for name, text in sorted(record["files"].items()):
-        if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
-            raise AictlError(f"the stored site names {name!r}, which is outside a site's folder.")
-        path, content = folder / name, base64.b64decode(text)
+        path, content = inside(folder, name), base64.b64decode(text)
         if path.exists() and path.read_bytes() == content:
             continue
         differing.append(name)

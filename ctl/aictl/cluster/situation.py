@@ -20,6 +20,7 @@ CLAIMING = ("apply", "add", *RESTORING)
 _AS_IF_BARE = {
     **dict.fromkeys(("ca", "kubelet_version", "containerd_version", "control_plane_version", "manifest")),
     **{"membership": "none", "api_ready": False, "etcd_data": False, "etcd_members": [], "etcd_index": 0},
+    **{"secrets_key": 0, "is_encrypting": False, "backups_have_passphrase": False},
 }
 
 

@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 from aictl.cluster import generation
@@ -35,6 +37,20 @@ def _documents(site: Site, script: str) -> tuple[list[dict[str, Any]], list[str]
         with contextlib.suppress(ValueError, TypeError):  # A power cut can leave half a line.
             documents.append(dict(json.loads(line)))
     return documents, [f"{host}: {ssh.explain(done.stderr)[0]}" for host, done in answers.items() if done.returncode]
+
+
+def record_at(host: str, folder: Path) -> generation.Record:
+    """With no site, ssh goes by the user's own settings. The host's key is pinned in the folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    read = shlex.join(["cat", str(record.PATH)])
+    line = f'if [ "$(id -u)" = 0 ]; then {read}; else {shlex.join(ssh.sudo("", bool(ssh.sudo_password())))} {read}; fi'
+    command = ["ssh", *ssh.pinning(folder.absolute() / "known_hosts"), "--", host, line]
+    done = subprocess.run(command, input=ssh.password_line(), capture_output=True, text=True)
+    if done.returncode == ssh.SSH_FAILED or ssh.recognize(done.stderr):
+        raise AictlError("{}: {}. {}".format(host, *ssh.explain(done.stderr)))
+    if done.returncode:
+        raise AictlError(f"{host} holds no site ({done.stderr.strip()[-200:]}). Name a control host.")
+    return dict(json.loads(done.stdout.splitlines()[-1]))
 
 
 def pull(site: Site, write: bool) -> dict[str, Any]:

@@ -86,6 +86,7 @@ def site_variables(site: Site) -> dict[str, Any]:
         ],
         "aictl_storage_classes": site.storage.classes,
         "aictl_file_servers": list(site.storage.file_servers),
+        "aictl_backup_share": site.platform.root,
         "aictl_platform": _platform_variables(site),
         "aictl_monitoring": _monitoring_variables(site),
         "aictl_systems": {name: system.model_dump() for name, system in operating_systems().items()},

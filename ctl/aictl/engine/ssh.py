@@ -93,6 +93,25 @@ def _through_jump_host(jump: str, direct: list[str]) -> list[str]:
     return ["-o", f"ProxyCommand={command.replace('%', '%%')} -W %h:%p", "-o", "ProxyUseFdpass=no"]
 
 
+def _as_options(settings: list[str]) -> list[str]:
+    return [word for setting in settings for word in ("-o", setting)]
+
+
+def pinning(known_hosts: Path) -> list[str]:
+    """The options that need no site."""
+    return _as_options(
+        [
+            f"UserKnownHostsFile={_quoted(known_hosts)}",
+            "StrictHostKeyChecking=accept-new",
+            "HashKnownHosts=no",
+            "UpdateHostKeys=no",
+            # It hides sshd's banner, which would pass for the cause of a failure.
+            "LogLevel=ERROR",
+            f"ConnectTimeout={CONNECT_TIMEOUT_S}",
+        ]
+    )
+
+
 def options(site: Site) -> list[str]:
     """Everything but the user, the port and the host."""
     ssh = site.settings.ssh
@@ -100,13 +119,6 @@ def options(site: Site) -> list[str]:
     # The same address can lead elsewhere from another site, or once the config is rewritten.
     scope = hashlib.sha256(f"{site.folder}{ssh}{config and config.stat().st_mtime_ns}".encode()).hexdigest()[:8]
     settings = [
-        f"UserKnownHostsFile={_quoted(site.resolve(ssh.known_hosts))}",
-        "StrictHostKeyChecking=accept-new",
-        "HashKnownHosts=no",
-        "UpdateHostKeys=no",
-        # It hides sshd's banner, which would pass for the cause of a failure.
-        "LogLevel=ERROR",
-        f"ConnectTimeout={CONNECT_TIMEOUT_S}",
         "ServerAliveInterval=3",
         "ServerAliveCountMax=4",
         "ControlMaster=auto",
@@ -114,7 +126,7 @@ def options(site: Site) -> list[str]:
         f"ControlPath={_socket_folder()}/{scope}-%C",
         *([f"IdentityFile={_quoted(_existing(site, 'key', ssh.key))}"] if ssh.key else []),
     ]
-    direct = [*(["-F", str(config)] if config else []), *(word for setting in settings for word in ("-o", setting))]
+    direct = [*(["-F", str(config)] if config else []), *pinning(site.resolve(ssh.known_hosts)), *_as_options(settings)]
     return [*_through_jump_host(ssh.jump, direct), *direct] if ssh.jump else direct
 
 

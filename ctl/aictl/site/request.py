@@ -56,6 +56,7 @@ class Request(_Fields):
     remove_hosts: Words = []
     replace_hosts: dict[str, NewHost] = {}
     new_host_key: bool = False
+    abandon_volumes: bool = False
     kubernetes_version: Version | None = None
     containerd_version: Version | None = None
     nvidia_driver: Version | None = None

@@ -99,7 +99,5 @@ def keep_logins(office: Office, users: Sequence[User]) -> None:
         except AictlError as error:
             errors.append(str(error))
     if errors:
-        advice = (
-            "Until `aictl apply` has reached those hosts, their SSH accounts stay as they were."
-        )
+        advice = "Until `aictl apply` has reached those hosts, their SSH accounts stay as they were."
         raise AictlError("\n".join([*errors, advice]))

@@ -19,10 +19,12 @@
   any_errors_fatal: true
 
 - name: Keep the control plane's pods
-  aictl.cluster.kubeadm_static_pods:
+  aictl.cluster.control_plane:
     node: "{{ _kubeadm_node }}"
     cluster: "{{ _kubeadm_cluster }}"
+    secrets_key: "{{ preflight_cluster.encryption.present }}"
   when: _kubeadm_is_control and preflight_cluster.membership[inventory_hostname] == 'member'
+  throttle: 1
 
 - name: Start pulling images on the other control hosts
   aictl.cluster.kubeadm_images:

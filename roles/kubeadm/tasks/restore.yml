@@ -11,6 +11,7 @@
     stage: "{{ _kubeadm_stage }}"
     node: "{{ _kubeadm_node }}"
     cluster: "{{ _kubeadm_cluster }}"
+    secrets_key: "{{ preflight_cluster.encryption.wanted }}"
   vars: {_kubeadm_stage: stop}
 
 - name: Start the control plane on the restored data
@@ -22,6 +23,17 @@
     address: "{{ aictl_address }}"
     timeout: "{{ aictl_request.health_timeout }}"
 
+# Before the finish, so that nothing but this restore can run until it is done.
+- name: Bring the tenants and users back to the present
+  aictl.cluster.tenants:
+    address: "{{ aictl_address }}"
+    step: carry_over
+  when: inventory_hostname == preflight_cluster.lead and not ansible_check_mode
+
 - name: Finish the restore
   aictl.cluster.restore_stage: *stage
   vars: {_kubeadm_stage: finish}
+
+- name: Encrypt the Secrets
+  ansible.builtin.include_tasks: encrypt.yml
+  when: not ansible_check_mode

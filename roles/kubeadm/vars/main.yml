@@ -31,8 +31,32 @@ _kubeadm_cluster:
       podSubnet: "{{ aictl_site.kubernetes.pod_cidr }}"
       serviceSubnet: "{{ aictl_site.kubernetes.service_cidr }}"
       dnsDomain: "{{ aictl_site.kubernetes.dns_domain }}"
+    apiServer:
+      extraArgs:
+        - {name: encryption-provider-config, value: /etc/kubernetes/aictl/encryption.json}
+        - {name: encryption-provider-config-automatic-reload, value: "true"}
+        - {name: audit-policy-file, value: /etc/kubernetes/aictl/audit-policy.json}
+        - {name: audit-log-path, value: /var/log/kubernetes/audit.log}
+        - {name: audit-log-maxage, value: "190"}
+        - {name: audit-log-maxbackup, value: "10"}
+        - {name: audit-log-maxsize, value: "100"}
+        - &no-profiling {name: profiling, value: "false"}
+      extraVolumes:
+        - name: aictl-settings
+          hostPath: /etc/kubernetes/aictl
+          mountPath: /etc/kubernetes/aictl
+          pathType: DirectoryOrCreate
+          readOnly: true
+        - name: aictl-audit-log
+          hostPath: /var/log/kubernetes
+          mountPath: /var/log/kubernetes
+          pathType: DirectoryOrCreate
+          readOnly: false
+    scheduler:
+      extraArgs: [*no-profiling]
     controllerManager:
       extraArgs:
+        - *no-profiling
         # Both pod networks hand out addresses themselves.
         - {name: allocate-node-cidrs, value: "false"}
     etcd:
@@ -52,6 +76,7 @@ _kubeadm_upkeep:
   address: "{{ aictl_address }}"
   folder: "{{ aictl_site.backup.folder }}"
   keep: "{{ aictl_site.backup.keep }}"
+  share: "{{ aictl_backup_share }}"
   node:
     localAPIEndpoint: "{{ _kubeadm_node.localAPIEndpoint }}"
     nodeRegistration:

@@ -69,6 +69,6 @@ def test_any_cut_or_flipped_byte_is_noticed(whole, data, cut):
 
 
 def test_a_newer_format_is_named(whole):
-    (newer := whole.with_name("newer")).write_bytes(whole.read_bytes().replace(b"aictl-backup 1", b"aictl-backup 2"))
+    (newer := whole.with_name("newer")).write_bytes(whole.read_bytes().replace(b"aictl-backup 2", b"aictl-backup 3"))
     with pytest.raises(HostError, match="newer aictl"):
         content(newer)
