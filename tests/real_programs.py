@@ -1,4 +1,4 @@
-"""Upstream's own programs, pinned by digest, and the values that the roles would give them."""
+"""Upstream's own programs, pinned by digest or checked by apt, and the values that the roles would give them."""
 
 import json
 import platform
@@ -39,6 +39,22 @@ def kubernetes_program(name, package, version):
     packages = SOURCES["kubernetes"][version]["packages"]
     (file_name,) = (file_name for file_name in packages if file_name.startswith(f"{package}-"))
     return conda_program(name, file_name, packages[file_name])
+
+
+def minisign_command():
+    """conda-forge has no minisign, so it is the build that this machine's apt offers, unpacked with its library."""
+    folder = cache_dir() / "programs" / "minisign"
+    with locked(folder.with_suffix(".lock")):
+        if not (folder / "tree").exists():
+            if not (shutil.which("apt-cache") and subprocess.check_output(["apt-cache", "policy", "minisign"])):
+                pytest.skip("needs an apt that offers minisign")
+            folder.mkdir(exist_ok=True)
+            subprocess.run(["apt-get", "download", "minisign", "libsodium23"], cwd=folder, check=True)
+            for package in folder.glob("*.deb"):
+                subprocess.run(["dpkg-deb", "--extract", package, folder / "partial"], check=True)
+            (folder / "partial").rename(folder / "tree")
+    (library,) = folder.glob("tree/usr/lib/*/libsodium.so.23")
+    return ["env", f"LD_LIBRARY_PATH={library.parent}", folder / "tree/usr/bin/minisign"]
 
 
 def example_site(folder, example, **overrides):
