@@ -8,6 +8,7 @@ from pathlib import Path
 
 from timing import HERE, measure, print_ratios
 
+from aictl.bundle.minisign import SecretKey
 from aictl.bundle.store import Store
 
 sys.path.append(str(HERE.parent / "tests"))
@@ -22,11 +23,12 @@ def run(times: int) -> tuple[dict[str, float], float]:
     with tempfile.TemporaryDirectory(prefix="aictl-bench-") as work:
         store, noise, peaks = Store(Path(work, "cache")), os.urandom(max(SIZES)), []
         digests = {str(n): store.add_bytes(os.urandom(16) + noise[:size]) for n, size in enumerate(SIZES * times)}
-        bundle = write_bundle(store, digests, Path(work, "bundle"))
+        bundle = write_bundle(store, digests, Path(work, "bundle"), key := SecretKey.generate())
         for digest in digests.values():
             store.path(digest).unlink()
         floor = ["sh", "-c", 'cd "$0/blobs/sha256" && sha256sum ./*', bundle]
-        rounds = [(measure(floor), measure(["aictl", "bundle", "verify", bundle], peaks)) for _ in range(3)]
+        verify = ["aictl", "bundle", "verify", bundle, "--key", key.public.line]
+        rounds = [(measure(floor), measure(verify, peaks)) for _ in range(3)]
     plain, ours = map(statistics.median, zip(*rounds, strict=True))
     return {f"bundle verify, {times} GB": ours, f"sha256sum, {times} GB": plain}, max(peaks) / (1 << 20)
 

@@ -5,7 +5,7 @@ from aictl.bundle.listing import FORMAT, Listing
 from aictl.files import sha256_of
 
 
-def write_bundle(store, digests, target, base=None):
+def write_bundle(store, digests, target, key, base=None):
     """`digests` are in the store, by any names."""
     sizes, known = {d: store.path(d).stat().st_size for d in digests.values()}, base.listing.blobs if base else {}
     listing = Listing(
@@ -19,5 +19,5 @@ def write_bundle(store, digests, target, base=None):
         ],
         blobs={d: {"name": f"the file {name}", "size": sizes[d], "in_base": d in known} for name, d in digests.items()},
     )
-    transfer.write(store, listing, target, lambda _: None)
+    transfer.write(store, listing, key, target, lambda _: None)
     return target

@@ -80,7 +80,7 @@ def test_in_the_office(guide):
     guide.run("validate")
     built = guide.run("bundle build", "--json")
     assert (built["wanted"], built["platforms"]) == ([], ["debian-13/amd64"])
-    guide.run("bundle verify")
+    assert guide.run("bundle verify", "--json")["signed_by"] == built["signed_by"]
     parts = {part["name"]: part for part in guide.run("bundle show", "--json")["components"]}
     assert (parts["kubelet"]["version"], parts["kubelet"]["licence"]) == ("1.33.4", "Apache-2.0")
     assert all(parts[name]["date"] and parts[name]["licence"] for name in ("chrony", "ansible_core"))
@@ -98,13 +98,13 @@ def test_the_laptop_is_set_up_from_the_disk_alone(guide):
         settings["ssh"]["user"] = "ops"
     hide = "; ".join(f"mount -t tmpfs none {shlex.quote(str(folder))}" for folder in (cache_dir(), ROOT))
     offline = ["unshare", "--net", "--mount", "sh", "-ec", f'{hide}; ip link set lo up; exec "$@"', "sh", "env"]
-    offline += [f"AICTL_CACHE={work}/cache", "PATH=/usr/sbin:/usr/bin"]
+    offline += [f"AICTL_CACHE={work}/cache", f"AICTL_SIGNING_KEY={work}/none", "PATH=/usr/sbin:/usr/bin"]
     guide.python = [*offline, Path(sys.executable).resolve()]
     guide.run("python3")
     site.program = work / "offline-aictl"
     site.program.write_text(f'#!/bin/sh\nexec {shlex.join(offline)} {work}/laptop/bin/aictl "$@"\n')
     site.program.chmod(0o755)
-    guide.run("bundle load")
+    assert guide.run("bundle load", "--json")["trust"] == "signature"
 
 
 def test_the_bmcs_answer(guide):
@@ -179,6 +179,7 @@ def test_the_campus_is_built_and_no_secret_has_shown(guide, monkeypatch):
 def test_the_delta_upgrades_it(guide):
     site = guide.site
     assert "the loaded bundle lacks" in causes(site.do("upgrade", "apply", "--kubernetes=1.34.3", expect=3))
+    guide.run("bundle verify")
     guide.run("python3")
     guide.run("bundle load")
     guide.run("upgrade apply", "--yes")

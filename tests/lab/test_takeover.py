@@ -47,7 +47,7 @@ def old(tmp_path_factory):
         patch.setenv("AICTL_PASSPHRASE", "a long phrase")
         try:
             old.lab = old.json("lab", "up", old.folder)
-            old.run("bundle", "build", "old-bundle", "--no-installers")
+            old.bundle_id = old.json("bundle", "build", "old-bundle", "--no-installers")["id"]
             old.run("bundle", "load", "old-bundle")
             old.apply()
             yield old
@@ -153,11 +153,12 @@ def assert_logins_and_files_work(site, ann, workspace):
     assert subprocess.run(command, **BARE, capture_output=True).stdout == "第一章"
 
 
-def test_the_old_site_and_bundle_open_as_they_are(site):
+def test_the_old_site_opens_and_its_bundle_loads_once_the_id_is_confirmed(old, site):
     assert site.json("validate")["errors"] == []
     assert site.states() == dict.fromkeys(HOSTS, "ready")
     site.run("bundle", "unload")
-    assert site.json("bundle", "load", "old-bundle")["errors"] == []
+    assert "is not signed" in causes(site.json("bundle", "load", "old-bundle", expect=3))
+    assert site.json("bundle", "load", "old-bundle", "--confirm-id", old.bundle_id)["errors"] == []
 
 
 def test_the_old_bundle_alone_serves_a_site_that_keeps_its_catalog(site):
@@ -172,7 +173,7 @@ def test_with_todays_catalog_apply_asks_for_a_delta_before_it_changes_anything(s
 
 def test_apply_takes_over_with_a_delta(site):
     site.run("bundle", "build", "delta", "--base=old-bundle", "--no-installers")
-    site.run("bundle", "load", "delta")
+    assert site.json("bundle", "load", "delta")["trust"] == "signature"
     print(*(f"{change['host']}: {change['what']}" for change in site.apply()["changes"]), sep="\n")
     assert site.json("plan")["changes"] == []
     assert site.states() == dict.fromkeys(HOSTS, "ready")

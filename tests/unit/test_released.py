@@ -10,10 +10,13 @@ import pytest
 from aictl.bundle.artifacts import add_artifact
 from aictl.bundle.build import store_of
 from aictl.bundle.images import add_image
+from aictl.bundle.minisign import SecretKey
+from aictl.bundle.store import Store
 from aictl.cluster.identity import fixed_settings
 from aictl.site.catalog import Download, Image
 from aictl.site.load import load_site
 from lab_site import LabSite
+from made_up_bundle import write_bundle
 from released import Released
 
 EXAMPLES = ["campus", "campus-wired", "hgx-128", "single-p100"]
@@ -89,8 +92,30 @@ def bundled(released):
 
 
 @pytest.mark.parametrize("name", ["bundle", "bundle.tar"])
-def test_a_bundle_loads_and_meets_the_same_needs(released, bundled, campus, name):
-    assert LabSite(campus.folder).json("bundle", "load", released.folder / name)["errors"] == []
+def test_a_bundle_loads_once_its_id_is_confirmed_and_meets_the_same_needs(released, bundled, campus, name):
+    site, bundle = LabSite(campus.folder), released.folder / name
+    # "Bundle ID is whole", with as much of the id as its build printed.
+    printed = LabSite(campus.folder, released.program).run("bundle", "verify", bundle).stdout.split()[1]
+    assert "--confirm-id" in site.run("bundle", "load", bundle, expect=3).stderr
+    assert not load_site(campus.folder).bundles
+    report = site.json("bundle", "load", bundle, "--confirm-id", printed)
+    assert (report["trust"], report["errors"]) == ("id", [])
+    assert_needs_are_met(campus, bundled)
+
+
+def test_a_bundle_that_it_has_loaded_serves_on_and_loads_again_unasked(released, bundled, campus):
+    LabSite(campus.folder, released.program).run("bundle", "load", released.folder / "bundle")
+    assert_needs_are_met(campus, bundled)
+    assert LabSite(campus.folder).json("bundle", "load", released.folder / "bundle")["trust"] == "loaded"
+
+
+def test_it_still_loads_a_signed_bundle(released, campus, tmp_path):
+    store = Store(tmp_path / "office")
+    bundle = write_bundle(store, {"runc": store.add_bytes(b"runc")}, tmp_path / "bundle", SecretKey.generate())
+    assert LabSite(campus.folder, released.program).json("bundle", "load", bundle)["errors"] == []
+
+
+def assert_needs_are_met(campus, bundled):
     store = store_of(load_site(campus.folder))
     program = add_artifact(store, "runc", Download(**bundled["download"]), "amd64")["files"]["runc"]
     assert store.path(program).read_text() == "a program"

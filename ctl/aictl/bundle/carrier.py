@@ -6,11 +6,12 @@ import os
 import stat
 import tarfile
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from pydantic import ValidationError
 
-from aictl.bundle.listing import BLOBS, CHECKSUM, FORMAT, LISTING, Listing
+from aictl.bundle.listing import BLOBS, CHECKSUM, FORMAT, LISTING, SIGNATURE, Listing
 from aictl.errors import AictlError, BadInput, Refused
 from aictl.site.wording import shown
 
@@ -39,7 +40,9 @@ def _members(archive: Path) -> dict[str, tuple[int, int]]:
         if not found:  # Else it is cut short, and what it lacks gets named.
             raise BadInput(f"{archive} is not a bundle. Name a folder or a .tar; unpack a compressed one.") from None
     top = min((name for name in found if PurePosixPath(name).name == LISTING), key=len, default="")
-    return {name.removeprefix(top.removesuffix(LISTING)): place for name, place in found.items()}
+    # A file outside the bundle's folder must not be checked in place of the one that gets unpacked into it.
+    prefix = top.removesuffix(LISTING)
+    return {name.removeprefix(prefix): place for name, place in found.items() if name.startswith(prefix)}
 
 
 class Carrier:
@@ -53,15 +56,22 @@ class Carrier:
             raise BadInput(f"{path} has no {LISTING}. If its build was cut short, run that again.")
         if self.id.encode() not in self._small(CHECKSUM):
             raise AictlError(f"{LISTING} of {path} does not match {CHECKSUM}. Copy the bundle again.")
+        self.signature = None if self.size_of(SIGNATURE) is None else self._small(SIGNATURE)
+
+    @cached_property
+    def listing(self) -> Listing:
+        """Parsed on first use, so that the signature can be checked before."""
         try:
             if json.loads(self.raw)["format"] > FORMAT:
-                raise BadInput(f"{path} was built by a newer aictl. Install that one from it, with its install.py.")
-            self.listing = Listing.model_validate_json(self.raw)
-            needed = {digest for part in self.listing.parts for digest in part.made["blobs"]}
-            if not needed <= self.listing.blobs.keys():
+                advice = "Check its install.py as for a first install, and install that aictl with it."
+                raise BadInput(f"{self.path} was built by a newer aictl. {advice}")
+            listing = Listing.model_validate_json(self.raw)
+            needed = {digest for part in listing.parts for digest in part.made["blobs"]}
+            if not needed <= listing.blobs.keys():
                 raise ValueError
         except (ValidationError, ValueError, KeyError, TypeError):
-            raise Refused(f"{LISTING} of {path} is not as aictl writes it. Get the bundle again.") from None
+            raise Refused(f"{LISTING} of {self.path} is not as aictl writes it. Get the bundle again.") from None
+        return listing
 
     def _small(self, name: str) -> bytes:
         size = self.size_of(name)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 FORMAT = 1
 LISTING = "bundle.json"
 CHECKSUM = "bundle.json.sha256"
+SIGNATURE = "bundle.json.minisig"
 SETUP = "install.py"
 BLOBS = "blobs/sha256"
 

@@ -1,13 +1,19 @@
 """Installs aictl from the bundle that this file is in, with no network. Usage: python3 install.py FOLDER
 
 It runs on a machine that has nothing yet, and so uses only the standard library.
+It cannot vouch for the bundle that it comes from, and so checks no signature: `aictl bundle verify` checks this file.
 """
+
+import sys
+
+# Python looks for modules beside a script first, and no signature covers a file that was added there.
+if __name__ == "__main__" and not getattr(sys.flags, "safe_path", sys.flags.isolated):
+    del sys.path[0]
 
 import hashlib
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import venv
 from pathlib import Path
@@ -48,7 +54,8 @@ def main(bundle: Path, target: Path) -> None:
             ["--force-reinstall", "--no-deps", str(own)] for own in Path(folder).glob("aictl-*") if listing["base"]
         ]
         for arguments in [["--ignore-installed"] * (not listing["base"]) + pins, *again]:
-            if subprocess.run([*pip, *arguments], env=environment).returncode:
+            # `-m` looks in the working folder first, which may be the bundle.
+            if subprocess.run([*pip, *arguments], env=environment, cwd=folder).returncode:
                 sys.exit("pip failed. If it lacks a wheel, the bundle was built for another kind of machine.")
     print(f"aictl is installed. Put {target / 'bin'} on your PATH.")
 

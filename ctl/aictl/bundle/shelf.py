@@ -2,11 +2,12 @@
 
 import shutil
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from aictl.bundle.listing import FORMAT, Need
 from aictl.errors import BadInput, Refused
-from aictl.files import write_atomically
+from aictl.files import sha256_of, write_atomically
 from aictl.site.model import BUNDLES, Site
 from aictl.site.wording import listed
 
@@ -74,6 +75,11 @@ def shelve(site: Site, bundle_id: str, listing: bytes) -> None:
     folder = site.folder / BUNDLES
     known = next(folder.glob(f"*-{bundle_id[:12]}.json"), None)
     write_atomically(known or folder / f"{len(list(folder.glob('[0-9]*'))):04}-{bundle_id[:12]}.json", listing)
+
+
+def is_loaded(site_folder: Path, bundle_id: str) -> bool:
+    """By the whole id, of which a file's name holds only the start."""
+    return any(sha256_of(path) == bundle_id for path in (site_folder / BUNDLES).glob(f"*-{bundle_id[:12]}.json"))
 
 
 def clear(site: Site) -> None:

@@ -13,7 +13,8 @@ from functools import partial
 from pathlib import Path
 
 from aictl.bundle.carrier import CHUNK, Carrier, blob_name
-from aictl.bundle.listing import BLOBS, CHECKSUM, LISTING, SETUP, Listing
+from aictl.bundle.listing import BLOBS, CHECKSUM, LISTING, SETUP, SIGNATURE, Listing
+from aictl.bundle.minisign import SecretKey
 from aictl.bundle.store import Store
 from aictl.errors import AictlError, BadInput, Finding
 from aictl.files import locked, sha256_of, write_atomically
@@ -69,10 +70,11 @@ def _writing(folder: Path, sizes: Mapping[Path, int]) -> Iterator[None]:
         raise AictlError(f"the copy to {folder} broke off: {error.strerror}. {advice}") from None
 
 
-def _small_files(listing: Listing) -> dict[str, bytes]:
+def _small_files(listing: Listing, key: SecretKey) -> dict[str, bytes]:
     raw = listing.model_dump_json(indent=1).encode()
     checksum = f"{hashlib.sha256(raw).hexdigest()}  {LISTING}\n".encode()
-    return {SETUP: SETUP_SCRIPT.read_bytes(), CHECKSUM: checksum, LISTING: raw}
+    signature = key.sign(raw, f"aictl bundle for {listing.site}, built {listing.created}".encode()).encoded()
+    return {SETUP: SETUP_SCRIPT.read_bytes(), SIGNATURE: signature, CHECKSUM: checksum, LISTING: raw}
 
 
 def _spoilt(store: Store, listing: Listing, digest: str) -> AictlError:
@@ -91,7 +93,7 @@ def require_target(path: Path) -> None:
         raise BadInput(f"{path} holds something other than a bundle. Name a new folder.")
 
 
-def _write_folder(store: Store, listing: Listing, folder: Path, advance: Advance) -> None:
+def _write_folder(store: Store, listing: Listing, key: SecretKey, folder: Path, advance: Advance) -> None:
     (blobs := folder / BLOBS).mkdir(parents=True, exist_ok=True)
     with _writing(blobs, {blobs / digest: blob.size for digest, blob in listing.carried.items()}):
         for digest in listing.carried:
@@ -99,7 +101,7 @@ def _write_folder(store: Store, listing: Listing, folder: Path, advance: Advance
                 partial(_read, store.path(digest)), digest, blobs / digest, blobs / f"{digest}.partial", advance
             ):
                 raise _spoilt(store, listing, digest)
-        for name, content in _small_files(listing).items():  # Last, so that an earlier bundle here stays whole.
+        for name, content in _small_files(listing, key).items():  # Last, so that an earlier bundle here stays whole.
             write_atomically(folder / name, content)
     carried = listing.carried
     for path in blobs.glob("[0-9a-f]" * 64 + "*"):
@@ -108,7 +110,7 @@ def _write_folder(store: Store, listing: Listing, folder: Path, advance: Advance
     os.sync()
 
 
-def _write_archive(store: Store, listing: Listing, file: Path, advance: Advance) -> None:
+def _write_archive(store: Store, listing: Listing, key: SecretKey, file: Path, advance: Advance) -> None:
     def entry(name: str, size: int) -> tarfile.TarInfo:
         (info := tarfile.TarInfo(f"{file.stem}/{name}")).size = size
         return info
@@ -116,7 +118,7 @@ def _write_archive(store: Store, listing: Listing, file: Path, advance: Advance)
     unfinished = file.with_name(f"{file.name}.partial")
     with _writing(file.parent, {file: sum(blob.size for blob in listing.carried.values())}):
         with tarfile.open(unfinished, "w") as archive:
-            for name, content in _small_files(listing).items():
+            for name, content in _small_files(listing, key).items():
                 archive.addfile(entry(name, len(content)), io.BytesIO(content))
             for digest, blob in listing.carried.items():
                 if not store.holds(digest):
@@ -128,8 +130,8 @@ def _write_archive(store: Store, listing: Listing, file: Path, advance: Advance)
         unfinished.replace(file)
 
 
-def write(store: Store, listing: Listing, target: Path, advance: Advance) -> None:
-    (_write_archive if target.suffix == ".tar" else _write_folder)(store, listing, target, advance)
+def write(store: Store, listing: Listing, key: SecretKey, target: Path, advance: Advance) -> None:
+    (_write_archive if target.suffix == ".tar" else _write_folder)(store, listing, key, target, advance)
 
 
 def verify(carrier: Carrier, advance: Advance) -> list[Finding]:

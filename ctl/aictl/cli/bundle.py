@@ -2,27 +2,65 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, finish, open_site, print_json, print_rows, say, size
+from aictl.cli import bundle_keys
+from aictl.cli.common import DryRunOption, JsonOption, finish, open_site, print_json, print_rows, say, site_path, size
 from aictl.errors import BadInput
 
 if TYPE_CHECKING:
     from aictl.bundle.carrier import Carrier
+    from aictl.bundle.minisign import PublicKey
+    from aictl.bundle.trust import Trust
     from aictl.errors import Finding
     from aictl.site.model import Site
 
 app = typer.Typer(help="Carry all that a site needs to where there is no network.", no_args_is_help=True)
+app.add_typer(bundle_keys.app)
 _Bundle = Annotated[Path, typer.Argument(help="A folder, or a .tar file.")]
+_ConfirmId = Annotated[
+    str | None, typer.Option(metavar="ID", help="For a bundle with no trusted signature: the id that `build` printed.")
+]
+_BASES = {
+    "signature": "It is signed with the trusted key {key_id}.",
+    "id": "It has no trusted signature, and you have confirmed its id.",
+    "loaded": "It has no trusted signature, and is the same that this site has loaded before.",
+}
 
 
 def _open(path: Path) -> "Carrier":
     from aictl.bundle.carrier import Carrier
 
     return Carrier(path)
+
+
+def _ask_about_id(facts: str) -> bool:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    say(facts)
+    return typer.confirm("Is that the id that `aictl bundle build` printed for it?", err=True)
+
+
+def _open_trusted(
+    path: Path, site_folder: Path | None, confirm_id: str | None, more_keys: Sequence["PublicKey"] = ()
+) -> tuple["Carrier", "Trust"]:
+    from aictl.bundle.trust import establish
+
+    carrier = _open(path)
+    return carrier, establish(carrier, site_folder, more_keys, confirm_id, _ask_about_id)
+
+
+def _site_folder(context: typer.Context) -> Path | None:
+    """Of a site that need not be there, nor be valid."""
+    from aictl.site.load import SITE_FILE
+
+    if (path := site_path(context)).is_file():
+        return path.parent
+    return path if (path / SITE_FILE).is_file() else None
 
 
 def _summary(carrier: "Carrier") -> dict[str, Any]:
@@ -36,12 +74,14 @@ def _summary(carrier: "Carrier") -> dict[str, Any]:
     }
 
 
-def _conclude(carrier: "Carrier", faults: list["Finding"], verb: str, as_json: bool) -> None:
+def _conclude(carrier: "Carrier", trust: "Trust", faults: list["Finding"], verb: str, as_json: bool) -> None:
     summary, errors = _summary(carrier), [fault._asdict() for fault in faults]
     if as_json:
-        print_json(summary | {"errors": errors})
+        print_json(summary | {"trust": trust.basis, "signed_by": trust.key_id, "errors": errors})
     elif not faults:
         print(f"Bundle {carrier.id[:12]} is {verb}: {summary['files']} files, {size(summary['bytes'])}.")
+        print(f"Its id is {carrier.id}.")
+        print(_BASES[trust.basis].format(key_id=trust.key_id))
     for text in carrier.listing.wanted:
         say(f"warning: to be added by hand: {text}")
     finish(errors)
@@ -71,29 +111,41 @@ def build(
     os_updates: Annotated[
         bool | None, typer.Option(help="Whether to carry the OS's updates; by default, only a delta does.")
     ] = None,
+    confirm_id: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="For a base with no trusted signature: the id that `build` printed."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Download all that the site needs, and aictl itself. It contacts no host. Run it again to resume or to add.
+    """Write and sign all that the site needs, and aictl itself. It contacts no host. Run it again to resume or to add.
 
     Example: aictl bundle build /media/usb/campus
     """
-    from aictl.bundle import offline, transfer
+    from aictl.bundle import offline, signing_key, transfer, trusted_keys
     from aictl.bundle.build import store_of
+    from aictl.bundle.trust import Trust
     from aictl.cli.meter import metering
 
     if not all(re.fullmatch(r"3\.(1[1-9]|[2-9][0-9])", version) for version in python or []):
         raise BadInput("--python takes a version from 3.11 on, written so.")
-    site, earlier = open_site(context), _open(base) if base else None
+    if confirm_id is not None and not base:
+        raise BadInput("--confirm-id is for the base of a delta. Add --base, or leave it out.")
+    site = open_site(context)
     if base and base.resolve() == target.resolve():
         raise BadInput("a delta cannot take the place of its base. Name a new folder.")
     transfer.require_target(target)
+    signing_key.require_outside(site.folder, target)
+    key = signing_key.read_or_make(say)
+    # The delta takes image pins from its base, and would sign them.
+    earlier = _open_trusted(base, site.folder, confirm_id, [key.public])[0] if base else None
+    bundle_keys.report_added(trusted_keys.add(site.folder, [key.public]))
     store, pythons = store_of(site, online=True), python or ["{}.{}".format(*sys.version_info)]
     options = offline.Options(pythons, installers, bool(base) if os_updates is None else os_updates, earlier)
     with metering("Downloading") as store.count:
         listing = offline.gather(store, _stages(site, kubernetes), options, say)
     with metering("Writing", sum(blob.size for blob in listing.carried.values())) as advance:
-        transfer.write(store, listing, target, advance)
-    _conclude(_open(target), [], "built", as_json)
+        transfer.write(store, listing, key, target, advance)
+    _conclude(_open(target), Trust("signature", key.public.id), [], "built", as_json)
 
 
 @app.command()
@@ -120,17 +172,29 @@ def survey(context: typer.Context, as_json: JsonOption = False) -> None:
 
 
 @app.command()
-def verify(bundle: _Bundle, as_json: JsonOption = False) -> None:
-    """Read a bundle through, and name each file that is missing or corrupt. It needs no site.
+def verify(
+    context: typer.Context,
+    bundle: _Bundle,
+    key: Annotated[
+        str | None, typer.Option("--key", metavar="KEY", help="Also trust this public key, or key file.")
+    ] = None,
+    confirm_id: _ConfirmId = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check a bundle's signature, and name each file that is missing or corrupt. Outside a site it trusts your own key.
 
     Example: aictl bundle verify /media/usb/campus
     """
-    from aictl.bundle import transfer
+    from aictl.bundle import signing_key, transfer, trusted_keys
     from aictl.cli.meter import metering
 
-    with metering("Checking", _summary(carrier := _open(bundle))["bytes"]) as advance:
+    folder, keys = _site_folder(context), [] if key is None else trusted_keys.given(key)
+    if not folder and (own := signing_key.read()):
+        keys.append(own.public)
+    carrier, trust = _open_trusted(bundle, folder, confirm_id, keys)
+    with metering("Checking", _summary(carrier)["bytes"]) as advance:
         faults = transfer.verify(carrier, advance)
-    _conclude(carrier, faults, "whole", as_json)
+    _conclude(carrier, trust, faults, "whole", as_json)
 
 
 @app.command()
@@ -140,7 +204,7 @@ def show(
     cyclonedx: Annotated[bool, typer.Option("--cyclonedx", help="Print a bill of materials instead.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """List what a bundle holds, with versions, dates and licences. It needs no site.
+    """List what a bundle holds, with versions, dates and licences. It needs no site, and checks no signature.
 
     Example: aictl bundle show /media/usb/bundle --all
     """
@@ -167,8 +231,14 @@ def show(
 
 
 @app.command()
-def load(context: typer.Context, bundle: _Bundle, dry_run: DryRunOption = False, as_json: JsonOption = False) -> None:
-    """Copy a bundle to this machine. From then on the site downloads nothing. Run it again to resume or to mend.
+def load(
+    context: typer.Context,
+    bundle: _Bundle,
+    confirm_id: _ConfirmId = None,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Check a bundle and copy it here. From then on the site downloads nothing. Run it again to resume or to mend.
 
     Example: aictl bundle load /media/usb/campus
     """
@@ -177,18 +247,19 @@ def load(context: typer.Context, bundle: _Bundle, dry_run: DryRunOption = False,
     from aictl.bundle.store import Store
     from aictl.cli.meter import metering
 
-    site, carrier = open_site(context), _open(bundle)
+    site = open_site(context)
+    carrier, trust = _open_trusted(bundle, site.folder, confirm_id)
     if carrier.listing.site != site.settings.name:
         say(f"warning: it was built for the site {carrier.listing.site!r}, and may lack what this one needs.")
     if dry_run:
-        _conclude(carrier, [], "to be loaded", as_json)
+        _conclude(carrier, trust, [], "to be loaded", as_json)
         return
     with metering("Loading", sum(transfer.to_load(carrier.listing).values())) as advance:
         faults = transfer.load(carrier, Store(), advance)
     if not faults:
         shelf.shelve(site, carrier.id, carrier.raw)
         adopt_pins(site, open_site(context).bundles, replace=True)
-    _conclude(carrier, faults, "loaded", as_json)
+    _conclude(carrier, trust, faults, "loaded", as_json)
 
 
 @app.command()

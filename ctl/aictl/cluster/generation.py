@@ -14,7 +14,7 @@ from aictl.errors import AictlError
 from aictl.files import write_atomically
 from aictl.site.catalog import PINS_FILE
 from aictl.site.load import SITE_FILE
-from aictl.site.model import Site
+from aictl.site.model import BUNDLE_KEYS, Site
 from aictl.site.profiles import FOLDER
 
 FORMAT = 1
@@ -33,7 +33,7 @@ def site_files(site: Site, site_file: bytes | None = None) -> dict[str, bytes]:
     ]
     resolved = [site.resolve(name).resolve() for name in named if name]
     paths += [path for path in resolved if path.is_file() and path.is_relative_to(site.folder)]
-    paths += [*site.folder.glob(vault.FILE), *site.folder.glob(PINS_FILE)]
+    paths += [*site.folder.glob(vault.FILE), *site.folder.glob(PINS_FILE), *site.folder.glob(BUNDLE_KEYS)]
     files = {path.relative_to(site.folder).as_posix(): path.read_bytes() for path in paths}
     return files | {SITE_FILE: site_file or site.file.read_bytes()}
 

@@ -20,6 +20,7 @@ from aictl.site.wiring import Wiring
 from aictl.site.wiring_schema import Switch
 
 BUNDLES = ".aictl/bundles"
+BUNDLE_KEYS = "bundle-keys.pub"
 _CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 
 

@@ -7,11 +7,12 @@ import jsonschema
 import pytest
 from referencing import Registry, Resource
 
-from aictl.bundle import transfer
+from aictl.bundle import transfer, trusted_keys
 from aictl.bundle.build import store_of
 from aictl.bundle.carrier import Carrier
 from aictl.bundle.cyclonedx import bill_of_materials
 from aictl.bundle.listing import Component, Need
+from aictl.bundle.minisign import SecretKey
 from aictl.bundle.store import Store
 from aictl.errors import Refused
 from aictl.site import drivers
@@ -24,11 +25,14 @@ RUNC = hashlib.sha256(FILES["runc"]).hexdigest()
 
 
 @pytest.fixture
-def make(tmp_path):
+def make(tmp_path, campus):
+    key = SecretKey.generate()
+    trusted_keys.add(campus.folder, [key.public])
+
     def make(name="bundle", files=FILES, base=None):
         store = Store(tmp_path / "office")
         return write_bundle(
-            store, {key: store.add_bytes(content) for key, content in files.items()}, tmp_path / name, base
+            store, {file: store.add_bytes(content) for file, content in files.items()}, tmp_path / name, key, base
         )
 
     return make
@@ -92,7 +96,8 @@ def test_a_listing_cannot_name_a_path(aictl, make):
     raw = (bundle := make()).joinpath("bundle.json").read_text().replace(RUNC, "../../escape")
     (bundle / "bundle.json").write_text(raw)
     (bundle / "bundle.json.sha256").write_text(hashlib.sha256(raw.encode()).hexdigest())
-    assert "not as aictl writes it" in aictl("bundle", "load", bundle, expect=3)
+    (bundle / "bundle.json.minisig").unlink()
+    assert "not as aictl writes it" in aictl("bundle", "load", bundle, "--confirm-id", Carrier(bundle).id, expect=3)
 
 
 @pytest.mark.parametrize(("left", "starts"), [(b"r" * 2_000_000, [2_000_000]), (b"wrong", [5, 0])], ids=["good", "bad"])
