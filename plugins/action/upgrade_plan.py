@@ -21,13 +21,5 @@ class ActionModule(ControllerAction):
             run.notes.add(lists={})
             changes = upgrades.as_changes(plan)
             return result | {"changed": bool(changes), "changes": changes}
-        planned: dict[str, list[Any]] = {
-            "backing_up": lists["healthy_control"] if plan["control_planes"] or plan["batches"] else [],
-            "control_planes": [step["host"] for step in plan["control_planes"]],
-            "rolling": [step["host"] for batch in plan["batches"] for step in batch],
-            "batches": [len(batch) for batch in plan["batches"]],
-        }
-        # A node that is down for a reason of its own, and had no turn, does not fail the upgrade.
-        planned["upgraded"] = sorted({*lists["control"], *planned["rolling"]})
-        run.notes.add(lists=lists | planned)
+        run.notes.add(lists=lists | upgrades.host_lists(plan, lists))
         return result

@@ -1,7 +1,9 @@
 DOCUMENTATION = """
 name: planned
 short_description: The hosts, or the batch sizes, that preflight has planned for a play
-description: A list that is empty, or not planned yet, gives a value with which the play does nothing.
+description:
+  - A list that is empty, or not planned yet, gives a value with which the play does nothing.
+  - A name that no operation plans is an error.
 options:
   _terms:
     description: The list's name. One that ends in C(batches) is for C(serial).
@@ -10,13 +12,19 @@ options:
 
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
+from aictl.cluster.list_names import LIST_NAMES
 from aictl.engine.inventory import NOBODY
+from aictl.site.wording import unknown
 from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this_run
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **_: Any) -> list[Any]:
         (name,) = terms
-        return list(this_run().notes.read().get("lists", {}).get(name) or [1 if name.endswith("batches") else NOBODY])
+        lists = this_run().notes.read().get("lists", {})
+        if name not in lists and name not in LIST_NAMES:
+            raise AnsibleError(unknown("list of hosts", name, sorted(LIST_NAMES)))
+        return list(lists.get(name) or [1 if name.endswith("batches") else NOBODY])

@@ -55,6 +55,11 @@ def _gb(amount: float) -> str:
     return f"{amount / 1e9:.3g} GB" if amount < 1e12 else f"{amount / 1e9:.0f} GB"
 
 
+def _nearest_existing(folder: Path) -> Path:
+    """A dry run makes no folder, and so looks at the disk on which it would be."""
+    return next(own for own in (folder, *folder.parents) if own.exists())
+
+
 class Cache:
     def __init__(self, settings: dict[str, Any], dry_run: bool = False) -> None:
         self.settings, self.changes = settings, Changes(dry_run)
@@ -80,6 +85,9 @@ class Cache:
             except BlockingIOError:
                 raise Refusal(f"another run is at work on {name}", "Wait for it.") from None
 
+        if self.changes.check_mode:
+            yield
+            return
         make_folders(self.root)
         self.work.mkdir(mode=0o700, exist_ok=True)
         with (self.work / f"{name}.lock").open("a") as lock:
@@ -119,7 +127,7 @@ class Cache:
 
     def _make_room(self, name: str, state: State, growth: int) -> None:
         def shortage() -> str | None:
-            disk, limit = shutil.disk_usage(self.root), self.settings["cache_limit_gb"]
+            disk, limit = shutil.disk_usage(_nearest_existing(self.root)), self.settings["cache_limit_gb"]
             others = [other for key, other in self._states().items() if key != name]
             total, coming = sum(other["bytes"] for other in others), sum(other["missing_bytes"] for other in others)
             if limit and total + state["bytes"] > limit * 1e9:
@@ -176,7 +184,7 @@ class Cache:
             self._require_source(state["source"])
             copy = self.root / name if is_complete else self.work / f"{name}.data"
             doubted = math.inf if state["boot"] == _boot_id() else state["unsynced_since"]
-            plan = mirror.Plan(state["source"], str(copy), self.work, doubted)
+            plan = mirror.Plan(state["source"], str(copy), _nearest_existing(self.work), doubted)
             state |= {"files": plan.files, "bytes": plan.bytes, "missing_bytes": plan.missing_bytes}
             copying = plan.differs or not is_complete
             with self._locked(".room", 600):

@@ -93,6 +93,7 @@ def check(
     from aictl.cli.bmc import ask_boards
     from aictl.hardware.bmc_check import check_inventory
     from aictl.hardware.check import check_site
+    from aictl.hardware.items import overall
 
     site = open_site(context)
     if bmc:
@@ -102,10 +103,10 @@ def check(
         found, errors = ask(site, "hardware.yml", hosts or [], "hardware")
         checked = check_site(site, found)
     simulated = site.settings.accelerators.simulated
-    failed = [name for name, items in checked.items() if any(item.verdict == "fail" for item in items)]
+    failed = [name for name, items in checked.items() if overall(items) == "fail"]
     if as_json:
         listed = [
-            {"name": name, "verdict": "fail" if name in failed else "pass", "items": [i._asdict() for i in items]}
+            {"name": name, "verdict": overall(items), "items": [i._asdict() for i in items]}
             for name, items in checked.items()
         ]
         print_json({"hosts": listed, "simulated": simulated, "errors": errors})

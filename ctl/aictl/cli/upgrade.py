@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, say
+from aictl.cli.common import DryRunOption, JsonOption, YesOption, open_site, print_changes, print_json, say
 from aictl.cli.operation import (
     HEALTH,
     WAIT,
@@ -142,6 +142,19 @@ def apply(
     report(outcome, log, False, as_json)
 
 
+def _plan_rollback(site: "Site", backup: dict[str, Any], as_json: bool) -> None:
+    """Not the restore in check mode: that needs the backup here, and fetching it takes the lock."""
+    from aictl.cluster.upgrades import rollback_changes
+
+    changes = rollback_changes(site, backup)
+    warning = "the backup, the hosts and their jobs are checked only by the real run, before it changes anything."
+    if as_json:
+        print_json({"changes": changes, "errors": [], "warnings": [{"where": "", "message": warning}], "log": None})
+    else:
+        print_changes(changes)
+    say(f"warning: {warning}")
+
+
 @app.command()
 def rollback(
     context: typer.Context,
@@ -163,14 +176,16 @@ def rollback(
 
     site = open_site(context)
     chosen = made_before_upgrade(site, backups_on_hosts(site)[0])
+    if dry_run:
+        _plan_rollback(site, chosen, as_json)
+        return
     loss = f"All that changed in the cluster since {chosen['created']} is lost, and the API is away for a minute."
-    confirm(f"Go back to Kubernetes {chosen['kubernetes']}? {loss}", yes or dry_run)
+    confirm(f"Go back to Kubernetes {chosen['kubernetes']}? {loss}", yes)
     with tempfile.TemporaryDirectory(prefix="aictl-rollback-") as folder:
         file, passphrase = f"{folder}/{chosen['name']}", secrets.token_hex(16)
-        # A dry run really fetches too, and must stop nobody's run for that.
-        fetch = make_request(site, backup_file=file, backup_name=chosen["name"], break_lock=break_lock and not dry_run)
+        fetch = make_request(site, backup_file=file, backup_name=chosen["name"], break_lock=break_lock)
         outcome, log = run(site, f"backup fetch {chosen['name']}", "backup.yml", fetch, False, passphrase)
         if outcome.failures:
-            report(outcome, log, dry_run, as_json)
+            report(outcome, log, False, as_json)
         request = make_request(site, restore_file=file, evict_jobs=evict_jobs, health_timeout=health_timeout)
-        operate(site, "upgrade rollback", "restore.yml", request, dry_run, as_json, passphrase)
+        operate(site, "upgrade rollback", "restore.yml", request, False, as_json, passphrase)

@@ -160,6 +160,27 @@ def plan(
     }
 
 
+def host_lists(planned: Mapping[str, Any], lists: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
+    """What an upgrade adds to preflight's `lists`; see the lookup `planned`."""
+    rolling = [step["host"] for batch in planned["batches"] for step in batch]
+    return {
+        "backing_up": lists["healthy_control"] if planned["control_planes"] or rolling else [],
+        "control_planes": [step["host"] for step in planned["control_planes"]],
+        "rolling": rolling,
+        "batches": [len(batch) for batch in planned["batches"]],
+        # A node that is down for a reason of its own, and had no turn, does not fail the upgrade.
+        "upgraded": sorted({*lists["control"], *rolling}),
+    }
+
+
+def rollback_changes(site: Site, backup: Mapping[str, Any]) -> list[dict[str, str]]:
+    """What a rollback would do, as far as the backup's listing tells."""
+    going_back = f"go back to Kubernetes {backup['kubernetes']}"
+    restoring = f"restore {backup['name']} of {backup['created']}, {going_back}"
+    control = site.with_role("control")
+    return [{"host": name, "what": restoring if name in control else going_back} for name in site.servers]
+
+
 def as_changes(planned: Mapping[str, Any]) -> list[dict[str, str]]:
     changes = [
         {"host": step["host"], "what": f"control plane {step['from']} to {planned['kubernetes']}"}

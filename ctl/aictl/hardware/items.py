@@ -14,6 +14,14 @@ class Item(NamedTuple):
     verdict: Verdict
 
 
+def overall(items: Iterable[Item]) -> Verdict:
+    """A host passes only if something was tested, and nothing that could be was left untested."""
+    verdicts = {item.verdict for item in items}
+    if "fail" in verdicts:
+        return "fail"
+    return "pass" if "pass" in verdicts and "untested" not in verdicts else "untested"
+
+
 def judged(item: str, ordered: object, found: object, good: object) -> Item:
     return Item(item, str(ordered), str(found), "pass" if good else "fail")
 

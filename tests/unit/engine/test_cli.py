@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from aictl.cli import backup, operation, storage, switch, upgrade
 from aictl.cli.main import app
 from aictl.engine.events import Failure, Outcome
+from aictl.hardware.items import Item
 
 
 def aictl(site, *arguments):
@@ -27,19 +28,50 @@ def test_a_passphrase_can_come_from_a_pipe(monkeypatch):
     os.close(source)
 
 
-@pytest.mark.parametrize(("flag", "breaks"), [("--dry-run", False), ("--yes", True)])
-def test_only_a_real_rollback_breaks_the_lock(campus, monkeypatch, flag, breaks):
-    asked = []
+@pytest.fixture
+def rollback_runs(monkeypatch):
+    """The request of each playbook that a rollback starts."""
+    requests = []
 
     def run(site, command, playbook, request, *_):
-        asked.append(request.break_lock)
+        requests.append(request)
         return Outcome(failures=[Failure("", "", "stopped", "")]), Path("log")
 
     kept = {"name": "old.backup", "reason": "upgrade", "kubernetes": "1.33.4", "created": "then"}
     monkeypatch.setattr("aictl.cluster.backup.backups_on_hosts", lambda site: ([kept], []))
     monkeypatch.setattr(upgrade, "run", run)
-    aictl(campus, "upgrade", "rollback", "--break-lock", flag)
-    assert asked == [breaks]
+    return requests
+
+
+def test_a_rollback_can_break_the_lock(campus, rollback_runs):
+    aictl(campus, "upgrade", "rollback", "--break-lock", "--yes")
+    assert [request.break_lock for request in rollback_runs] == [True]
+
+
+def test_a_dry_rollback_names_the_backup_and_does_not_fetch_it(campus, rollback_runs):
+    done = aictl(campus, "upgrade", "rollback", "--break-lock", "--dry-run", "--json")
+    assert (done.exit_code, rollback_runs) == (0, [])
+    changes = {change["host"]: change["what"] for change in json.loads(done.stdout)["changes"]}
+    assert changes["gpu01"] == "restore old.backup of then, go back to Kubernetes 1.33.4"
+    assert changes["cpu01"] == "go back to Kubernetes 1.33.4"
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "verdict", "status"),
+    [
+        (["pass", "manual", "info"], "pass", 0),
+        (["untested", "info"], "untested", 0),
+        (["pass", "untested"], "untested", 0),
+        (["manual", "info"], "untested", 0),
+        (["pass", "untested", "fail"], "fail", 1),
+    ],
+)
+def test_a_host_passes_the_hardware_check_only_if_all_was_tested(campus, monkeypatch, verdicts, verdict, status):
+    items = [Item("part", "", "", own) for own in verdicts]
+    monkeypatch.setattr("aictl.cli.hardware.ask", lambda *_: ({}, []))
+    monkeypatch.setattr("aictl.hardware.check.check_site", lambda *_: {"gpu01": items})
+    done = aictl(campus, "hardware", "check", "--json")
+    assert (json.loads(done.stdout)["hosts"][0]["verdict"], done.exit_code) == (verdict, status)
 
 
 def test_an_upgrade_that_is_refused_before_its_question_gives_json(campus, monkeypatch):

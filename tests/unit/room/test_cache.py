@@ -1,0 +1,44 @@
+"""The cache's dry runs, on real folders."""
+
+import fcntl
+
+import pytest
+
+from ansible_collections.aictl.cluster.plugins.module_utils import cache, path_users, share_health
+from ansible_collections.aictl.cluster.plugins.module_utils.work import Refusal
+
+
+@pytest.fixture
+def settings(tmp_path, monkeypatch):
+    monkeypatch.setattr(share_health, "recorded", list)
+    monkeypatch.setattr(path_users, "require_unused", lambda *_: None)
+    monkeypatch.setattr(cache.Cache, "_label", lambda *_: None)
+    monkeypatch.setattr(cache, "run", lambda *_, **__: "")
+    (tmp_path / "source").mkdir()
+    (tmp_path / "source/a").write_bytes(b"x" * 1000)
+    return {"local_path": str(tmp_path / "local"), "node": "gpu01", "cache_limit_gb": 1}
+
+
+def test_a_dry_run_makes_no_folder(settings, tmp_path):
+    dry = cache.Cache(settings, dry_run=True)
+    dry.add("coco", str(tmp_path / "source"), None)
+    dry.evict("other")
+    assert dry.changes.by_host == {"": ["copy 1e-06 GB of coco"]}
+    assert not (tmp_path / "local").exists()
+
+
+def test_a_dry_run_still_refuses_what_does_not_fit(settings, tmp_path):
+    with pytest.raises(Refusal, match="does not fit"):
+        cache.Cache(settings | {"cache_limit_gb": 1e-7}, dry_run=True).add("coco", str(tmp_path / "source"), None)
+
+
+def test_a_dry_run_takes_no_lock_and_leaves_a_dataset_as_it_is(settings, tmp_path, monkeypatch):
+    cache.Cache(settings).add("coco", str(tmp_path / "source"), None)
+    (tmp_path / "source/b").write_bytes(b"x" * 2000)
+    before, locks = sorted(tmp_path.rglob("*")), []
+    monkeypatch.setattr(fcntl, "flock", lambda *lock: locks.append(lock))
+    dry = cache.Cache(settings, dry_run=True)
+    dry.sync(None, None)
+    dry.evict("coco")
+    assert dry.changes.by_host == {"": ["copy 2e-06 GB of coco", "evict coco"]}
+    assert (locks, sorted(tmp_path.rglob("*"))) == ([], before)
