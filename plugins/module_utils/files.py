@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import hashlib
 import os
 import stat
@@ -12,6 +13,10 @@ from typing import BinaryIO
 
 CHUNK = 1 << 20
 HEADER = "# Managed by aictl.\n"
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def sha256_of(path: Path) -> str | None:
@@ -63,6 +68,10 @@ def replacing(path: Path, mode: int = 0o644, durable: bool = True) -> Iterator[B
             if durable:
                 os.fsync(stream.fileno())
         partial.replace(path)
+    except OSError as error:
+        if is_disk_full(error):  # A failed write names no file.
+            error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ansible_collections.aictl.cluster.plugins.module_utils.files import is_disk_full
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, Refusal
 
 
@@ -23,6 +24,8 @@ def run_module(work: Callable[..., dict[str, Any] | None], **options: dict[str, 
         found = work(changes, **module.params) or {}
     except (HostError, OSError) as error:
         advice = getattr(error, "advice", "")
+        if is_disk_full(error):
+            advice = "Free some space on the host. `df -h` and `df -i` there show which disk is full."
         module.fail_json(msg=str(error), advice=advice, refused=isinstance(error, Refusal), **_result(changes))
         return
     for warning in [*changes.warnings, *changes.news]:

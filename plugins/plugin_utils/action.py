@@ -7,6 +7,7 @@ from ansible.plugins.action import ActionBase
 
 from aictl.cluster.preflight import Problem
 from aictl.errors import AictlError, BadInput, Refused, with_advice
+from aictl.files import explain_full_disk, is_disk_full
 from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this_run
 
 Result = dict[str, Any]
@@ -32,7 +33,8 @@ class Action(ActionBase):
         try:
             result = self.act(task_vars or {})
         except (AictlError, OSError) as error:
-            result = failure([Problem("", str(error), "", isinstance(error, Refused), isinstance(error, BadInput))])
+            cause = explain_full_disk(error) if isinstance(error, OSError) and is_disk_full(error) else str(error)
+            result = failure([Problem("", cause, "", isinstance(error, Refused), isinstance(error, BadInput))])
         if result.get("refused"):
             this_run().notes.add(result="refused")
         return result

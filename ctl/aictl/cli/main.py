@@ -48,6 +48,7 @@ from aictl.cli import (
 )
 from aictl.cli.common import print_json, say
 from aictl.errors import AictlError, BadInput, Finding, InvalidFiles
+from aictl.files import explain_full_disk, is_disk_full
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -110,7 +111,9 @@ def _choose_site(
 
 
 def _report(error: Exception) -> int:
-    if isinstance(error, OSError) and error.filename:
+    if isinstance(error, OSError) and is_disk_full(error):
+        error = AictlError(explain_full_disk(error))
+    elif isinstance(error, OSError) and error.filename:
         error = AictlError(f"{error.filename}: {error.strerror}. Check the path and its permissions.")
     elif not isinstance(error, AictlError):
         error = AictlError(

@@ -67,7 +67,7 @@ def set_secret(context: typer.Context, name: Annotated[str, typer.Argument(help=
 def rotate(context: typer.Context) -> None:
     """Give the vault a new password, from AICTL_NEW_VAULT_PASSWORD, a prompt or the first line of stdin.
 
-    The secrets stay as they are.
+    It needs at least 12 characters. The secrets stay as they are.
 
     Example: aictl secrets rotate
     """

@@ -23,6 +23,8 @@ FORMAT = 1
 PASSWORD = "AICTL_VAULT_PASSWORD"
 PASSWORD_FILE = "AICTL_VAULT_PASSWORD_FILE"
 NEW_PASSWORD = "AICTL_NEW_VAULT_PASSWORD"
+# The vault travels in backups and on USB disks, where guesses cost little.
+MIN_PASSWORD_LENGTH = 12
 # These are typed into a switch's command line, where a space or a ? would start something else.
 _IN_COMMANDS = ("snmp_auth", "snmp_privacy", "mlag")
 _SHARED = {"password": "login.password", "bmc_password": "bmc.password"}
@@ -89,7 +91,11 @@ def read(site: Site) -> dict[str, str]:
     try:
         found = yaml.load(_cipher().decrypt(sealed), yaml.BaseLoader) or {}
     except AnsibleError:
-        raise BadInput(f"{file} does not open: the vault's password is wrong, or the file is damaged.") from None
+        raise BadInput(
+            f"{file} does not open: the vault's password is wrong, or the file is damaged. If the password is lost, "
+            "move that file away, as nothing else opens it. Then `aictl secrets list` names what the site needs, and "
+            "`aictl secrets set` stores each under a new password."
+        ) from None
     except yaml.YAMLError:  # Its message would quote a secret.
         found = None
     if not isinstance(found, dict) or not all(isinstance(value, str) for value in found.values()):
@@ -159,6 +165,8 @@ def store_all(site: Site, secrets: Mapping[str, str | None]) -> None:
 
 
 def rotate(site: Site, new_password: str) -> None:
+    if len(new_password.strip()) < MIN_PASSWORD_LENGTH:
+        raise BadInput(f"the vault's new password needs at least {MIN_PASSWORD_LENGTH} characters. Try a few words.")
     with locked(site.folder / ".aictl" / "secrets.lock"), _keeping_refusals(site, ()):
         _write(site, read(site), _checked("for the vault", new_password))
 

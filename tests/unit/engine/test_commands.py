@@ -6,6 +6,8 @@ import pty
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -49,6 +51,34 @@ def test_a_killed_ansible_is_a_failure(campus):
         assert "Ansible was killed" in run.stderr.read()
         assert "No changes" not in run.stdout.read()
     assert run.returncode == 1
+
+
+def processes_with(variable):
+    """The command line of each process that has it in its environment."""
+    found = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if variable.encode() in (process / "environ").read_bytes().split(b"\0"):
+                found[int(process.name)] = (process / "cmdline").read_text().replace("\0", " ")
+    return found
+
+
+@pytest.mark.parametrize("strategy", ["mitogen", "linear"])
+def test_ctrl_c_leaves_no_process_behind(campus, strategy):
+    (campus.folder / "ssh_config").write_text("ProxyCommand sleep 20\n")
+    with (campus.folder / "overrides.yml").open("a") as overrides:
+        overrides.write(f"ansible: {{strategy: {strategy}}}\n")
+    mark = f"STARTED_FOR={campus.folder}"
+    command = ["env", mark, sys.executable, "-m", "aictl", "-C", campus.folder, "plan"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
+        while run.poll() is None and "sleep 20 " not in processes_with(mark).values():
+            time.sleep(0.1)
+        run.send_signal(signal.SIGINT)
+        assert "interrupted" in run.stderr.read()
+    deadline = time.monotonic() + 3
+    while processes_with(mark) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert processes_with(mark) == {}
 
 
 def test_a_terminal_gets_a_live_table(campus):

@@ -202,10 +202,27 @@ def test_the_vault_gets_a_new_password_and_forgets_no_refusal(aictl, campus, mon
     aictl("secrets", "set", "bmc.password", stdin="wrong\n")
     vault.note_refusal(campus, "gpu01", "bmc_password")
     aictl("secret", "set", "login.password", stdin="other\n")
-    aictl("secrets", "rotate", stdin="new words\n")
+    aictl("secrets", "rotate", stdin="some new words\n")
     assert "password is wrong" in aictl("secrets", "list", expect=2)
-    monkeypatch.setenv("AICTL_VAULT_PASSWORD", "new words")
+    monkeypatch.setenv("AICTL_VAULT_PASSWORD", "some new words")
     assert [secret["state"] for secret in aictl("secrets", "list", "--json")["secrets"]] == ["set", "set"]
     assert "has refused the login" in aictl("bmc", "status", "gpu01", expect=1)
     aictl("secrets", "set", "bmc.password", stdin="right\n")
     assert vault.device_password(campus, "gpu01", "bmc_password") == "right"
+
+
+def test_a_new_vault_password_must_be_long_and_an_old_short_one_still_opens(aictl, monkeypatch):
+    monkeypatch.setenv("AICTL_VAULT_PASSWORD", "1")
+    aictl("secrets", "set", "bmc.password", stdin="right\n")
+    for short in ("2", "elevenchars", "2" + " " * 12):
+        assert "at least 12 characters" in aictl("secrets", "rotate", stdin=f"{short}\n", expect=2)
+    aictl("secrets", "rotate", stdin="twelve chars\n")
+
+
+def test_a_lost_vault_password_gets_advice_that_works(aictl, campus, monkeypatch):
+    aictl("secrets", "set", "bmc.password", stdin="right\n")
+    monkeypatch.setenv("AICTL_VAULT_PASSWORD", "only a guess")
+    assert "If the password is lost, move that file away" in aictl("secrets", "list", expect=2)
+    (campus.folder / vault.FILE).rename(campus.folder / "secrets.lost")
+    aictl("secrets", "set", "bmc.password", stdin="anew\n")
+    assert vault.read(campus) == {"bmc.password": "anew"}
