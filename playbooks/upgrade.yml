@@ -173,6 +173,27 @@
     - name: Finish the nodes
       ansible.builtin.import_role: {name: aictl.cluster.nodes}
 
+# Also on the hosts that had no turn: an aictl that is newer than the hosts' services may have no version to change.
+- name: Renew the hosts' services
+  hosts: "{{ query('aictl.cluster.planned', 'members') }}"
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Renew the runtime guard
+      ansible.builtin.import_role: {name: aictl.cluster.containerd, tasks_from: guard.yml}
+
+    - name: Renew the cards' boot service
+      ansible.builtin.import_role: {name: aictl.cluster.card_drivers, tasks_from: boot.yml}
+      when: aictl_cards | length > 0
+
+    - name: Renew the volumes' service and the cache
+      ansible.builtin.include_role: {name: aictl.cluster.storage, tasks_from: volumes.yml}
+      when: aictl_host_storage | length > 0
+
+    - name: Renew monitoring
+      ansible.builtin.include_role: {name: aictl.cluster.monitoring}
+      when: aictl_monitoring.enabled and preflight_cluster.is_monitored
+
 - name: Upgrade the platform
   hosts: "{{ query('aictl.cluster.planned', 'lead') }}"
   gather_facts: false

@@ -1,28 +1,51 @@
 DOCUMENTATION = """
 name: host_code
-short_description: One of module_utils with all that it imports, as files for the component module
-description: It lets a timer on a host run the same code as the playbooks.
+short_description: The code of a program that stays on hosts, as C(code) of the component module
+description:
+  - It gives one file, whose C(path) holds its digest. So the unit that names it changes whenever the code does.
+  - As a rule that is a zip for Python's path, of the program's module_utils with all that they import.
 options:
   _terms:
-    description: The modules' names, parted by commas, and the folder on the host that is to be on Python's path.
+    description: The program's name.
     required: true
 """
 
+import base64
+import hashlib
+import io
 import re
+import zipfile
+from collections.abc import Iterable
+from functools import cache
+from pathlib import PurePosixPath
 from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
 from aictl.paths import COLLECTION
+from ansible_collections.aictl.cluster.plugins.module_utils.service_code import FOLDER
 
 PACKAGE = "ansible_collections.aictl.cluster.plugins.module_utils"
+# The modules that are run from each zip.
+ZIPS = {
+    "agent": ["agent", "monitoring_tool"],
+    "cache": ["cache"],
+    "cards": ["card_settings"],
+    "upkeep": ["upkeep"],
+    "volumes": ["volumes"],
+}
+# These import nothing of aictl's.
+SCRIPTS = {
+    "bundle_server": "roles/bundle/files/bundle_server.py",
+    "runtime_guard": "plugins/module_utils/runtime_guard.py",
+}
 # This runs for each host, and parsing the sources would take longer than the rest of the task.
-_IMPORT = re.compile(rf"(?m)^from {re.escape(PACKAGE)}\.?(\w*) import (\([^)]*|.*)")
+_IMPORT = re.compile(rf"from {re.escape(PACKAGE)}\.?(\w*) import (\([^)]*|.*)")
 
 
-def sources(name: str) -> dict[str, str]:
+def sources(modules: Iterable[str]) -> dict[str, str]:
     found: dict[str, str] = {}
-    pending = name.split(",")
+    pending = list(modules)
     while pending:
         if (name := pending.pop()) not in found:
             found[name] = (COLLECTION / "plugins" / "module_utils" / f"{name}.py").read_text(encoding="utf-8")
@@ -31,10 +54,28 @@ def sources(name: str) -> dict[str, str]:
     return found
 
 
+def _zipped(modules: Iterable[str]) -> bytes:
+    """The same bytes on every controller: no file times, and no compression, which differs among zlibs."""
+    folder = PurePosixPath(*PACKAGE.split("."))
+    # With these, Python looks no further, so the host's own Ansible cannot add to the package.
+    files = {f"{package}/__init__.py": "" for package in (folder, *folder.parents[:-1])}
+    files |= {f"{folder}/{name}.py": text for name, text in sources(modules).items()}
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, text in sorted(files.items()):
+            archive.writestr(zipfile.ZipInfo(name), text)
+    return stream.getvalue()
+
+
+@cache
+def packed(name: str) -> dict[str, str]:
+    if name in SCRIPTS:
+        content, suffix = (COLLECTION / SCRIPTS[name]).read_bytes(), "py"
+    else:
+        content, suffix = _zipped(ZIPS[name]), "zip"
+    digest = hashlib.sha256(content).hexdigest()[:16]
+    return {"path": f"{FOLDER}/{name}-{digest}.{suffix}", "base64": base64.b64encode(content).decode()}
+
+
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **_: Any) -> list[Any]:
-        name, folder = terms
-        return [
-            {"path": f"{folder}/{PACKAGE.replace('.', '/')}/{module}.py", "content": text, "restart": False}
-            for module, text in sorted(sources(name).items())
-        ]
+        return [dict(packed(name)) for name in terms]

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils import selinux, systemd
+from ansible_collections.aictl.cluster.plugins.module_utils import selinux, service_code, systemd
 from ansible_collections.aictl.cluster.plugins.module_utils.bundle import Mirrors
 from ansible_collections.aictl.cluster.plugins.module_utils.files import mode_of, read_text, sha256_of, write_atomically
 from ansible_collections.aictl.cluster.plugins.module_utils.work import RUN_FOLDER, Changes, run
@@ -48,6 +48,30 @@ def _converge_file(changes: Changes, file: dict[str, Any], mirrors: Mirrors, sta
     return stale_marker is not None
 
 
+def _converge_unit(
+    changes: Changes, unit: str, differed: bool, start: bool, on_change: str, health_url: str | None
+) -> None:
+    marker = owed_restart(unit)
+    is_owed = differed or marker.exists()
+    state = systemd.show(unit)
+    outdated = state["NeedDaemonReload"] == "yes" or state["LoadState"] == "not-found"
+    # A timer's state does not say that its service's file has changed.
+    outdated = outdated or (is_owed and unit.endswith(".timer"))
+    if state["UnitFileState"] != "enabled" and changes.make(f"enable {unit}"):
+        for verb in ["unmask"] * (state["LoadState"] == "masked") + ["enable"]:
+            run("systemctl", verb, "--no-reload", unit)
+        outdated = True
+    if outdated and not changes.check_mode:
+        run("systemctl", "daemon-reload")
+    if systemd.is_running(state):
+        if is_owed and changes.make(f"{on_change} {unit}"):
+            systemd.act(on_change, unit, health_url)
+    elif start and changes.make(f"start {unit}"):
+        systemd.act("restart", unit, health_url)
+    if not changes.check_mode:
+        marker.unlink(missing_ok=True)
+
+
 def converge(
     changes: Changes,
     files: Sequence[dict[str, Any]],
@@ -56,24 +80,15 @@ def converge(
     on_change: str,
     health_url: str | None,
     mirrors: Sequence[str],
+    code: Mapping[str, str] | None = None,
 ) -> None:
+    """New code is there before a file names it, and old code goes only after the unit has left it."""
+    if code:
+        service_code.install(changes, code)
     marker = owed_restart(unit) if unit else None
     source = Mirrors(mirrors)
     differed = [_converge_file(changes, file, source, marker if file["restart"] else None) for file in files]
-    if not unit or not marker:
-        return
-    state = systemd.show(unit)
-    outdated = state["NeedDaemonReload"] == "yes" or state["LoadState"] == "not-found"
-    if state["UnitFileState"] != "enabled" and changes.make(f"enable {unit}"):
-        for verb in ["unmask"] * (state["LoadState"] == "masked") + ["enable"]:
-            run("systemctl", verb, "--no-reload", unit)
-        outdated = True
-    if outdated and not changes.check_mode:
-        run("systemctl", "daemon-reload")
-    if systemd.is_running(state):
-        if (any(differed) or marker.exists()) and changes.make(f"{on_change} {unit}"):
-            systemd.act(on_change, unit, health_url)
-    elif start and changes.make(f"start {unit}"):
-        systemd.act("restart", unit, health_url)
-    if not changes.check_mode:
-        marker.unlink(missing_ok=True)
+    if unit:
+        _converge_unit(changes, unit, any(differed), start, on_change, health_url)
+    if code and not changes.check_mode:
+        service_code.remove_unused(service_code.service_of(code))

@@ -11,7 +11,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils import component, monitored, served_certificates, systemd
+from ansible_collections.aictl.cluster.plugins.module_utils import (
+    component,
+    monitored,
+    served_certificates,
+    service_code,
+    systemd,
+)
 from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import PKI, is_listening
 from ansible_collections.aictl.cluster.plugins.module_utils.files import make_folders, read_text, write_atomically
 from ansible_collections.aictl.cluster.plugins.module_utils.monitored import ACCOUNT
@@ -25,6 +31,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import (
 
 UNIT_FOLDER, PROGRAMS = Path("/usr/local/lib/systemd/system"), Path("/usr/local/lib/aictl/monitoring")
 _START_S = 60
+_AGENT = "agent"
 GRAFANA_POD = Path("/etc/kubernetes/manifests/aictl-grafana.json")
 
 
@@ -90,7 +97,8 @@ def _keep_service(changes: Changes, service: Mapping[str, Any], mirrors: Sequenc
         is_there = (UNIT_FOLDER / f"{unit}.service").exists()
         files = [usual | file for file in service["files"]]
         component.converge(changes, files, unit if is_there else None, False, "reload", None, mirrors)
-    component.converge(changes, [usual | file for file in service["program"]], unit, True, "restart", None, mirrors)
+    program = [usual | file for file in service["program"]]
+    component.converge(changes, program, unit, True, "restart", None, mirrors, service.get("code"))
     if unit and not changes.check_mode and len(changes.by_host.get("", [])) > before:
         retry(lambda: _require_listening(unit, service["listens"]), _START_S)
 
@@ -107,6 +115,7 @@ def remove(changes: Changes) -> None:
     if monitored.FOLDER.exists() and changes.make("remove monitoring's settings and programs"):
         GRAFANA_POD.unlink(missing_ok=True)
         shutil.rmtree(PROGRAMS, ignore_errors=True)
+        service_code.remove_unused(_AGENT)
         shutil.rmtree(monitored.FOLDER)
 
 
@@ -144,3 +153,5 @@ def converge(
     _remove_units(changes, [unit for unit in monitored.UNITS if unit not in kept])
     if GRAFANA_POD.exists() and None not in kept and changes.make("remove Grafana"):
         GRAFANA_POD.unlink()
+    if not changes.check_mode:  # Only now, as an earlier aictl named the agent's loose files in all of these units.
+        service_code.remove_unused(_AGENT)

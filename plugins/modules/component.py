@@ -27,6 +27,11 @@ options:
         description: Whether the unit must be told of a change.
         type: bool
         default: true
+  code:
+    description:
+      - A program's code, from the lookup C(aictl.cluster.host_code). One of the files must name its path.
+      - It is written first. Earlier versions are removed last, unless a unit, a launcher or a process still names them.
+    type: dict
   unit:
     description: The systemd unit to enable.
     type: str
@@ -67,6 +72,7 @@ if __name__ == "__main__":
                 "restart": {"type": "bool", "default": True},
             },
         },
+        code={"type": "dict"},
         unit={"type": "str"},
         start={"type": "bool", "default": True},
         on_change={"type": "str", "choices": ["restart", "reload"], "default": "restart"},

@@ -3,7 +3,7 @@ module: monitoring
 short_description: Run this host's part of monitoring
 description:
   - A task gives C(mirrors), with three options for the action plugin. C(programs) are the bundle's files for this
-    host's architecture, C(code) is the agent's files, and C(python) its interpreter.
+    host's architecture, C(code) is the agent's code, and C(python) its interpreter.
   - The action plugin makes the other options from those, the site and its vault.
 options:
   mirrors:

@@ -35,7 +35,7 @@ def test_main_job(tmp_path, monkeypatch):
         site.apply()
         assert site.states() == {"gpu01": "ready"}
         assert len(site.get("nodes")["items"]) == 1
-        assert "/opt/aictl/python/bin/python3 -I" in site.ssh("gpu01", "pgrep -af bundle_server.py")
+        assert "/opt/aictl/python/bin/python3 -I" in site.ssh("gpu01", "pgrep -af services/bundle_server-")
         with site.edited("format: 1", "format: 1\nansible: {strategy: linear}", name="overrides.yml"):
             assert site.json("versions")["hosts"][0]["versions"]["kubelet"] == "1.34.3"
             assert site.apply()["changes"] == []

@@ -7,6 +7,7 @@ import os
 import runpy
 import signal
 import threading
+from contextlib import suppress
 
 
 def _end_with_parent() -> None:
@@ -14,7 +15,9 @@ def _end_with_parent() -> None:
     assert parent
     parent.join()
     # Its own group holds the ssh that it has started. Shared connections and the lock's keeper have left that group.
-    os.killpg(os.getpgrp(), signal.SIGKILL)
+    with suppress(ProcessLookupError):  # It has no group of its own yet.
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(1)
 
 
 def _watch_parent(_: object) -> None:

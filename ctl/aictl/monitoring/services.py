@@ -20,7 +20,6 @@ from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_ports imp
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring_services import PROGRAMS, UNIT_FOLDER
 
 File = dict[str, Any]
-_CODE = "/usr/local/lib/aictl"
 _UNIT = """# Written by aictl.
 [Unit]
 After=network-online.target
@@ -29,8 +28,7 @@ StartLimitIntervalSec=0
 
 [Service]
 User={user}
-Environment=PYTHONPATH={code}
-ExecStart={command}
+{environment}ExecStart={command}
 ExecReload=/bin/sh -c 'kill -HUP $$MAINPID'
 Restart=always
 RestartSec=3
@@ -125,7 +123,7 @@ class HostPlan:
 
     def _service(self, program: str, flags: Sequence[str], files: Sequence[File] = ()) -> list[File]:
         unit, path = f"aictl-{program.replace('_', '-')}", PROGRAMS / program
-        text = _UNIT.format(user=ACCOUNT, code=_CODE, command=" ".join(map(_quoted, [str(path), *flags])))
+        text = _UNIT.format(user=ACCOUNT, environment="", command=" ".join(map(_quoted, [str(path), *flags])))
         fixed = [{"path": str(path), "digest": self.programs[program][program], "mode": "0755"}]
         fixed += [_file(UNIT_FOLDER / f"{unit}.service", text)]
         listens = next(flag.partition("=")[2] for flag in flags if flag.startswith("--web.listen-address="))
@@ -185,7 +183,7 @@ class HostPlan:
             found.append(_secret(FOLDER / "snmp.yml", config, "the switches' SNMP keys", "aictl-snmp-exporter"))
         return found
 
-    def arguments(self, python: str, code: Sequence[File]) -> dict[str, Any]:
+    def arguments(self, python: str, code: Mapping[str, str]) -> dict[str, Any]:
         """Of the module `monitoring`."""
         node = [f"--web.listen-address=127.0.0.1:{LOOPBACK_PORTS['node']}", "--web.disable-exporter-metrics"]
         node += ["--no-collector.textfile"]
@@ -197,20 +195,15 @@ class HostPlan:
             flags = [f"--config.file={FOLDER}/snmp.yml", f"--web.listen-address=127.0.0.1:{LOOPBACK_PORTS['snmp']}"]
             services += self._service("snmp_exporter", flags) if self.site.monitoring.switches else []
         settings = self._agent_settings([service["unit"] for service in services])
-        run = f"{python} -m {monitored.__package__}"
-        # The code may have been written for another service, so its digest is what restarts this one.
-        stamp = hashlib.sha256(json.dumps([[file["content"] for file in code], self.is_control]).encode()).hexdigest()
-        unit = _UNIT.format(user="root", code=_CODE, command=f"{run}.agent") + f"# {stamp}\n"
-        program = [
-            *code,
-            _file(monitored.SETTINGS, settings, restart=False),
-            _file(UNIT_FOLDER / "aictl-agent.service", unit),
-        ]
-        launcher = f'#!/bin/sh\nPYTHONPATH={_CODE} exec {run}.monitoring_tool "$@"\n'
+        run, python_path = f"{python} -s -m {monitored.__package__}", f"PYTHONPATH={code['path']}"
+        unit = _UNIT.format(user="root", environment=f"Environment={python_path}\n", command=f"{run}.agent")
+        # The agent looks at this setting only when it starts, so a change must restart it.
+        unit += f"# is_control: {self.is_control}\n"
+        program = [_file(monitored.SETTINGS, settings, restart=False), _file(UNIT_FOLDER / "aictl-agent.service", unit)]
+        launcher = f'#!/bin/sh\ncd / && {python_path} exec {run}.monitoring_tool "$@"\n'
         program += [_file(PROGRAMS / "tool", launcher, restart=False) | {"mode": "0755"}] * self.is_control
-        services.insert(
-            0, {"unit": "aictl-agent", "files": [], "program": program, "listens": f"{self.address}:{PORTS['agent']}"}
-        )
+        listens = f"{self.address}:{PORTS['agent']}"
+        services.insert(0, {"unit": "aictl-agent", "files": [], "code": code, "program": program, "listens": listens})
         if self.is_server and (image := self.site.monitoring.images.get("grafana")):
             files = grafana.files(image.reference, self.address, self.uid or 0, _hashed(self.password))
             services.append({"unit": None, "files": [], "program": [_file(*file) for file in files.items()]})

@@ -2,9 +2,8 @@
 - name: Run the file server and registry
   aictl.cluster.component:
     unit: aictl-bundle
+    code: "{{ lookup('aictl.cluster.host_code', 'bundle_server') }}"
     files:
-      - path: /usr/local/lib/aictl/bundle_server.py
-        content: "{{ lookup('ansible.builtin.file', 'bundle_server.py', rstrip=false) }}"
       - path: /usr/local/lib/systemd/system/aictl-bundle.service
         content: "{{ lookup('aictl.cluster.template', 'aictl-bundle.service.j2') }}"
   when: not preflight_cluster.targets or inventory_hostname in preflight_cluster.targets

@@ -11,11 +11,7 @@
   when: "'installer' in _card_drivers_own"
 
 - name: Set the cards up at each boot
-  aictl.cluster.component:
-    unit: aictl-cards
-    start: false
-    files: "{{ _card_drivers_unit + query('aictl.cluster.host_code', 'card_settings', '/usr/local/lib/aictl/cards') }}"
-  when: aictl_cards.runtimes | length > 0
+  ansible.builtin.import_tasks: boot.yml
 
 - name: Let the cards reach each other through the IOMMU
   aictl.cluster.iommu:

@@ -2,6 +2,7 @@
 - name: Run containerd
   aictl.cluster.component:
     unit: containerd
+    code: "{{ _containerd_guard_code }}"
     files: "{{ _containerd_binaries + _containerd_guards + _containerd_settings + _containerd_registries }}"
     mirrors: "{{ aictl_mirrors }}"
 

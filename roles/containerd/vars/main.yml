@@ -5,8 +5,8 @@ _containerd_binaries: >-
      + _containerd_bundle.runc | aictl.cluster.executables('/usr/local/sbin', restart=false) }}
 _containerd_runtimes: "{{ {'runc': '/usr/local/sbin/runc'} | combine(containerd_runtimes) }}"
 _containerd_guard_folder: /usr/local/lib/aictl/runtimes
-_containerd_guard_code: "{{ query('aictl.cluster.host_code', 'runtime_guard', _containerd_guard_folder) | first }}"
-_containerd_guards: "{{ [_containerd_guard_code] + lookup('aictl.cluster.template', 'guards.yml.j2') | from_yaml }}"
+_containerd_guard_code: "{{ lookup('aictl.cluster.host_code', 'runtime_guard') }}"
+_containerd_guards: "{{ lookup('aictl.cluster.template', 'guards.yml.j2') | from_yaml }}"
 _containerd_mirrors:
   path: /etc/containerd/certs.d/_default/hosts.toml
   content: "{{ lookup('aictl.cluster.template', 'hosts.toml.j2') }}"

@@ -2,4 +2,5 @@
 - name: Back up and renew certificates each day
   aictl.cluster.component:
     unit: aictl-upkeep.timer
-    files: "{{ _kubeadm_upkeep_files + query('aictl.cluster.host_code', 'upkeep', '/usr/local/lib/aictl') }}"
+    code: "{{ lookup('aictl.cluster.host_code', 'upkeep') }}"
+    files: "{{ _kubeadm_upkeep_files }}"

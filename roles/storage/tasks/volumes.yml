@@ -18,12 +18,14 @@
 - name: Give claims their folders
   aictl.cluster.component:
     unit: aictl-volumes
-    files: "{{ _storage_volume_files + query('aictl.cluster.host_code', 'volumes', _storage_code) }}"
+    code: "{{ _storage_volume_code }}"
+    files: "{{ _storage_volume_files }}"
 
 - name: Keep the cache of datasets
   aictl.cluster.component:
     unit: aictl-cache.timer
-    files: "{{ _storage_cache_files + query('aictl.cluster.host_code', 'cache', _storage_code) }}"
+    code: "{{ _storage_cache_code }}"
+    files: "{{ _storage_cache_files }}"
 
 # Last, so that a dead NAS does not stand in the way of mending the cluster.
 - name: Require the shares

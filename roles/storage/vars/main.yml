@@ -1,6 +1,7 @@
 ---
 _storage_has_disks: "{{ storage_wanted.disks | default(none) is truthy }}"
-_storage_code: /usr/local/lib/aictl/storage
+_storage_volume_code: "{{ lookup('aictl.cluster.host_code', 'volumes') }}"
+_storage_cache_code: "{{ lookup('aictl.cluster.host_code', 'cache') }}"
 _storage_python: "{{ aictl_service_python }} -s -m ansible_collections.aictl.cluster.plugins.module_utils"
 _storage_problems: >-
   {{ _storage_mounted.problems_left | default([])
@@ -21,7 +22,10 @@ _storage_volume_files:
     content: "{{ lookup('aictl.cluster.template', 'aictl-volumes.service.j2') }}"
 _storage_cache_files:
   - path: /usr/local/sbin/aictl-cache
-    content: "#!/bin/sh\n# Managed by aictl.\ncd / && PYTHONPATH={{ _storage_code }} exec {{ _storage_python }}.cache \"$@\"\n"
+    content: |
+      #!/bin/sh
+      # Managed by aictl.
+      cd / && PYTHONPATH={{ _storage_cache_code.path }} exec {{ _storage_python }}.cache "$@"
     mode: "0755"
     restart: false
   - path: /usr/local/lib/systemd/system/aictl-cache.service

@@ -43,7 +43,7 @@ def test_secrets_go_only_to_the_monitoring_hosts_and_a_closed_vault_changes_none
     vault.store_all(site, dict.fromkeys(vault.names(site), "http://s3cret"))
 
     def plan(host):
-        return HostPlan(site, host, PROGRAMS, "the-login", 999).arguments("python3", [])
+        return HostPlan(site, host, PROGRAMS, "the-login", 999).arguments("python3", {"path": "agent.zip"})
 
     assert "s3cret" not in json.dumps([plan("npu01"), plan("gpu01")["services"]])
     assert "the-login" not in json.dumps([plan("npu01"), plan("gpu01")["services"]])
