@@ -66,6 +66,8 @@ class Cache:
         self.root = Path(settings["local_path"], "cache")
         self.work = self.root / ".aictl"
         self.kubectl = Kubectl(conf=KUBELET_CONF)
+        # The bytes of each dataset that a dry run would have evicted by now.
+        self.as_if_evicted: dict[str, int] = {}
 
     def _states(self) -> dict[str, State]:
         return {file.stem: json.loads(file.read_bytes()) for file in sorted(self.work.glob("*.json"))}
@@ -128,11 +130,12 @@ class Cache:
     def _make_room(self, name: str, state: State, growth: int) -> None:
         def shortage() -> str | None:
             disk, limit = shutil.disk_usage(_nearest_existing(self.root)), self.settings["cache_limit_gb"]
-            others = [other for key, other in self._states().items() if key != name]
+            others = [other for key, other in self._states().items() if key not in (name, *self.as_if_evicted)]
             total, coming = sum(other["bytes"] for other in others), sum(other["missing_bytes"] for other in others)
             if limit and total + state["bytes"] > limit * 1e9:
                 return f"its {_gb(state['bytes'])} and the cache's {_gb(total)} are over the limit of {limit} GB"
-            room = disk.free - coming - (0 if limit else disk.total * (1 - _FULLEST))
+            free = disk.free + sum(self.as_if_evicted.values())
+            room = free - coming - (0 if limit else disk.total * (1 - _FULLEST))
             return (
                 f"it needs {_gb(growth)} more, and there is room for {_gb(max(room, 0))}"
                 if growth > max(room, 0)
@@ -217,6 +220,8 @@ class Cache:
             if name != sparing and state["expires"] and state["expires"] < time.time():
                 with contextlib.suppress(Refusal):
                     self.evict(name)
+                    if self.changes.check_mode:
+                        self.as_if_evicted[name] = state["bytes"] - state["missing_bytes"]
 
     def tidy(self) -> None:
         """The labels are checked too, as a restore or a lost disk can leave them wrong."""

@@ -42,3 +42,12 @@ def test_a_dry_run_takes_no_lock_and_leaves_a_dataset_as_it_is(settings, tmp_pat
     dry.evict("coco")
     assert dry.changes.by_host == {"": ["copy 2e-06 GB of coco", "evict coco"]}
     assert (locks, sorted(tmp_path.rglob("*"))) == ([], before)
+
+
+def test_a_dry_run_counts_the_room_that_expired_datasets_would_leave(settings, tmp_path):
+    settings["cache_limit_gb"] = 1.5e-6
+    cache.Cache(settings).add("old", str(tmp_path / "source"), -1)
+    dry, real = cache.Cache(settings, dry_run=True), cache.Cache(settings)
+    for own in (dry, real):
+        own.add("new", str(tmp_path / "source"), None)
+    assert dry.changes.by_host == real.changes.by_host == {"": ["evict old", "copy 1e-06 GB of new"]}
