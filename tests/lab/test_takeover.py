@@ -12,6 +12,7 @@ import pytest
 from aictl.engine import ssh
 from aictl.site.edit import Editor
 from aictl.site.load import load_site
+from lab_accounts import stored_secrets
 from lab_hub import HubSession
 from lab_monitoring import query
 from lab_site import BARE, LabSite, causes, needs_lab, until
@@ -184,6 +185,10 @@ def test_the_fixed_settings_and_the_accounts_stay(site, before):
     assert accounts(site) == before["accounts"]
 
 
+def test_the_old_secrets_are_encrypted(site):
+    assert stored_secrets(site, "gpu01") == {"k8s:enc:secretbox:v1:key-1:"}
+
+
 def test_the_jobs_and_the_workspace_run_on(site, ann, pods):
     assert_jobs_run_on(site, ann, pods)
 
@@ -210,6 +215,7 @@ def test_the_old_backup_restores(site, ann, workspace, pods, before):
     site.kubectl("create", "configmap", "after-the-backup")
     site.do("backup", "restore", "old.backup")
     assert site.kubectl("get", "configmap", "after-the-backup", "--ignore-not-found") == ""
+    assert stored_secrets(site, "gpu01") == {"k8s:enc:secretbox:v1:key-1:"}
     # The backup holds the released version's objects. None of them may stay in the place of today's.
     assert site.json("plan")["changes"] == []
     assert (fixed_settings(site), accounts(site)) == (before["fixed"], before["accounts"])

@@ -81,6 +81,7 @@ def test_a_pod_with_no_policy_reaches_the_nas_and_no_tenant(site, pods):
 
 def test_a_job_reaches_its_peers_by_name_and_the_gateway_but_no_other_tenant_and_not_the_nas(site, pods):
     own, closed = [pods["red", "gpu01"], pods["red", "gpu02"]], [NAS_DATA, NAS_MANAGEMENT]
+    closed += [f"192.0.2.13 {port}" for port in (22, 2379, 5080, 10250)]
     peers = [f"{item['spec']['hostname']}.{item['spec']['subdomain']} 8080" for item in own]
     services = [f"{VIP} 443", "stand-in.aictl-platform 443", "kubernetes.default 443"]
     for item in own:
@@ -99,11 +100,11 @@ def test_a_pod_is_closed_from_its_first_packet(site, pods):
 
 
 @pytest.mark.full
-def test_apply_closes_a_file_server_that_is_newer_than_the_tenant(site, pods):
-    as_before_the_share = [{"op": "remove", "path": "/spec/egress/0/to/3/ipBlock/except/2"}]
-    site.kubectl("patch", "networkpolicy/tenant", "-n", "red", "--type=json", "-p", json.dumps(as_before_the_share))
+def test_apply_closes_a_policy_that_is_open(site, pods):
+    everywhere = [{"op": "add", "path": "/spec/egress/-", "value": {"to": [{"ipBlock": {"cidr": "0.0.0.0/0"}}]}}]
+    site.kubectl("patch", "networkpolicy/tenant", "-n", "red", "--type=json", "-p", json.dumps(everywhere))
     run = inside(site, pods["red", "gpu01"])
     expect(run, [NAS_DATA], [])
-    assert "renew the network policy of the tenant red" in str(site.apply()["changes"])
+    assert "tenant red: write NetworkPolicy tenant" in str(site.apply()["changes"])
     expect(run, [f"{VIP} 443"], [NAS_DATA])
     assert site.json("tenant", "edit", "red")["changes"] == []

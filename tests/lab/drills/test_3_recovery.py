@@ -1,5 +1,6 @@
 """Expired certificates, a power cut, lost members and wiped hosts."""
 
+import hashlib
 import json
 
 import pytest
@@ -85,8 +86,10 @@ def test_another_clusters_backup_is_refused(site, tmp_path):
     site.kubectl("create", "configmap", "grades", "--from-literal=week=1")
     site.do("backup", "create", file := site.folder.parent / "drill.backup")
     facts, key = open_backup(str(file), "drill").facts | {"id": "theirs"}, archive.cluster_key(b"their CA")
-    (tmp_path / "part").write_text(json.dumps({}))
+    (tmp_path / "part").write_text(json.dumps({"files": {}}))
     parts = dict.fromkeys(["etcd.db", "site.json", *(f"pki/{name}" for name in backups.AUTHORITIES)], tmp_path / "part")
+    (tmp_path / "db").write_bytes(hashlib.sha256(b"").digest())
+    parts["etcd.db"] = tmp_path / "db"
     archive.write(tmp_path / "theirs", key, facts, archive.lock(key, archive.stretch("drill", "00"), "00"), parts)
     before = site.fingerprints(CONTROL)
     assert "of another cluster" in causes(site.do("backup", "restore", tmp_path / "theirs", expect=3))
