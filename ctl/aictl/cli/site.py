@@ -68,11 +68,12 @@ def validate(context: typer.Context, as_json: JsonOption = False) -> None:
         raise typer.Exit(BadInput.exit_code)
 
 
-def _seed(folder: Path, host: str | None, backup: Path | None, dry_run: bool) -> list[str]:
-    """Puts a first copy of the site in the folder, and returns its files."""
+def _seed(folder: Path, host: str | None, backup: Path | None, dry_run: bool) -> tuple[list[str], dict[str, str]]:
+    """Puts a first copy of the site in the folder. Returns its files, and the vault as it was last applied."""
     from aictl.cli.backup import ask_passphrase
     from aictl.cluster import generation, identity, stored
     from aictl.cluster.backup import open_backup, unpack_site
+    from aictl.engine import vault
     from aictl.site.load import load_site
 
     if (host and backup) or dry_run:
@@ -87,7 +88,7 @@ def _seed(folder: Path, host: str | None, backup: Path | None, dry_run: bool) ->
         record = stored.record_at(str(host), folder)
         files = generation.unpack(folder, record)[0]
     identity.remember_id(load_site(folder), record["id"])
-    return files
+    return files, {name: text for name, text in record["files"].items() if name == vault.FILE}
 
 
 @site_app.command()
@@ -111,10 +112,10 @@ def pull(
     """
     from aictl.cluster import stored
 
-    seeded = _seed(site_path(context), host, backup, dry_run) if host or backup else []
+    seeded, superseded = _seed(site_path(context), host, backup, dry_run) if host or backup else ([], {})
     if not site_path(context).is_file() and not (site_path(context) / "cluster.yml").exists():
         raise BadInput(f"{site_path(context)} has no site. Name a control host with --from, or a backup with --backup.")
-    pulled = stored.pull(open_site(context), write=not dry_run)
+    pulled = stored.pull(open_site(context), write=not dry_run, superseded=superseded)
     pulled["files"] = sorted({*seeded, *pulled["files"]})
     for message in pulled["warnings"]:
         say(f"warning: {message}")

@@ -1,6 +1,5 @@
 """Backups on the controller: the passphrase, and opening an archive."""
 
-import errno
 import hashlib
 import json
 import os
@@ -20,7 +19,7 @@ from aictl.engine import vault
 from aictl.engine.history import state_folder
 from aictl.engine.runner import PASSPHRASE, PASSPHRASE_FILE, ask_hosts
 from aictl.errors import AictlError, BadInput, Refused, with_advice
-from aictl.files import write_atomically
+from aictl.files import is_disk_full, write_atomically
 from aictl.site.intent import read_backup_head
 from aictl.site.load import SITE_FILE
 from aictl.site.model import Site
@@ -70,7 +69,7 @@ def scratch_beside(target: Path) -> Iterator[Path]:
         folder.mkdir(mode=0o700)
         yield folder
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_disk_full(error):
             raise AictlError(f"the disk of {target.parent} or {tempfile.gettempdir()} is full. Make room.") from None
         raise
     except HostError as error:

@@ -4,6 +4,7 @@ import contextlib
 import json
 import shlex
 import subprocess
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -53,7 +54,8 @@ def record_at(host: str, folder: Path) -> generation.Record:
     return dict(json.loads(done.stdout.splitlines()[-1]))
 
 
-def pull(site: Site, write: bool) -> dict[str, Any]:
+def pull(site: Site, write: bool, superseded: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """`superseded` has packed files of which this copy has later versions. If the hosts still have those, they lose."""
     records, silent = _documents(site, f"cat {record.PATH}")
     named = (found["id"] for found in records if found["name"] == site.settings.name)
     known = [found["id"] for found in records if found["id"] == remembered_id(site)]
@@ -62,7 +64,8 @@ def pull(site: Site, write: bool) -> dict[str, Any]:
     if not own_id or not (newest := generation.newest(records, own_id)):
         other = "They hold another cluster's; if that is yours, delete .aictl/cluster-id." if records else ""
         raise AictlError(" ".join(["no control host holds this cluster's site.", *silent, other]).strip())
-    files, saved = generation.unpack(site.folder, newest, write)
+    wanted = {name: text for name, text in newest["files"].items() if text != (superseded or {}).get(name)}
+    files, saved = generation.unpack(site.folder, newest | {"files": wanted}, write)
     if write:
         remember_id(site, own_id)
     return {"generation": newest["generation"], "files": files, "replaced_in": saved and str(saved), "warnings": silent}

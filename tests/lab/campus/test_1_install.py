@@ -1,5 +1,6 @@
 """From hosts as they are delivered, by way of an offline bundle, to the loss of each control host."""
 
+import base64
 import json
 import os
 import re
@@ -182,6 +183,14 @@ def test_a_pod_reaches_a_service_on_another_host_by_name(site):
     fetch = ["exec", "web-gpu02", "--", "wget", "-T", "3", "-qO-", "http://web-npu01.default.svc.cluster.local"]
     until(lambda: site.kubectl(*fetch, expect=None) == "web-npu01\n", "the Service answers", seconds=60)
     assert "/v2/busybox/manifests/1?ns=lab.test" in site.ssh("gpu02", "journalctl -u aictl-bundle")
+
+
+def test_a_daily_backup_opens_from_the_first_day(site, tmp_path, monkeypatch):
+    site.ssh("npu01", "systemctl start aictl-upkeep")
+    encoded = site.ssh("npu01", "base64 $(ls /var/backups/aictl/*-daily-* | tail -n 1)")
+    (copy := tmp_path / "daily.backup").write_bytes(base64.b64decode(encoded))
+    monkeypatch.setenv("AICTL_PASSPHRASE_FILE", str(site.folder / ".aictl/backup-passphrase"))
+    assert site.json("backup", "verify", copy)["backup"]["reason"] == "daily"
 
 
 def test_dns_runs_on_two_hosts(site):

@@ -114,7 +114,8 @@ def test_commands_side_by_side_end_as_some_order_of_those_that_succeeded(site):
             for command in order:
                 end = end and after(end, command)
             ends.append(end)
-        assert (state := in_force(site)) in ends, commands
+        state = in_force(site)
+        assert state in ends, commands
         known = records(site)
         assert known.keys() & set(USERS) == state[1].keys()
         assert site.json("tenant", "sync")["changes"] == []

@@ -32,13 +32,10 @@ def test_secrets_are_encrypted_and_each_act_is_in_the_audit_log(site):
     assert (event["verb"], event["user"]["username"], event["level"]) == ("create", "kubernetes-admin", "Metadata")
 
 
-def test_a_daily_backup_is_on_the_share_and_opens_with_the_first_passphrase(site, tmp_path, monkeypatch):
+def test_a_daily_backup_leaves_its_host(site):
     site.ssh("npu01", "systemctl start aictl-upkeep")
-    monkeypatch.setenv("AICTL_PASSPHRASE_FILE", str(site.folder / ".aictl/backup-passphrase"))
-    newest = """cat "$(ls '/class data'/backups/*-daily-npu01.backup | tail -n 1)" """
-    with (copy := tmp_path / "daily.backup").open("wb") as stream:
-        subprocess.run([site.program, "-C", site.folder, "ssh", "gpu01", "--", newest], **BARE, stdout=stream)
-    assert site.json("backup", "verify", copy)["backup"]["reason"] == "daily"
+    name, digest = site.ssh("npu01", "cd /var/backups/aictl && md5sum *-daily-*").split()[:-3:-1]
+    assert site.ssh("gpu01", f"md5sum <'/class data/backups/{name}'").split()[0] == digest
 
 
 @pytest.mark.full
@@ -76,6 +73,12 @@ def test_a_new_laptop_takes_over_and_nothing_goes_back(site, backup, tmp_path):
     assert (laptop.folder / "checklists/notes.txt").read_text() == "ours"
     assert {"name": "bmc.password", "state": "set"} in laptop.json("secrets", "list")["secrets"]
     assert laptop.get("configmap", "since-the-backup")
+    # With no backup either: ssh finds the key in an agent, and the rest comes from a control host.
+    pull = [site.program, "-C", tmp_path / "bare", "site", "pull", "--from=root@192.0.2.12"]
+    with_key = ["ssh-agent", "sh", "-c", 'ssh-add "$0" && exec "$@"', site.folder / "lab/id_ed25519"]
+    done = subprocess.run(site.in_network(*with_key, *pull), **BARE, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "bare/cluster.yml").read_bytes() == (site.folder / "cluster.yml").read_bytes()
 
 
 @pytest.mark.full
