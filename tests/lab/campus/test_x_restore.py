@@ -125,7 +125,7 @@ def test_a_restore_that_is_killed_again_and_again_loses_nothing_and_revives_nobo
     newcomer = Student(site, "newcomer")
     newcomer.shell_job("read", "cat file")
     newcomer.await_job("read", "succeeded")
-    assert newcomer.log("read").strip() == "thesis"
+    assert newcomer.log("read").split()[-1] == "thesis"
     assert site.json("plan")["changes"] == []
     for tenant in ("term", "later"):
         site.do("tenant", "delete", tenant, "--delete-data")

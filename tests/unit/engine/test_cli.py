@@ -24,7 +24,7 @@ def test_a_passphrase_can_come_from_a_pipe(monkeypatch):
     os.write(sink, b"open sesame\n")
     os.close(sink)
     monkeypatch.setenv("AICTL_PASSPHRASE_FILE", f"/dev/fd/{source}")
-    assert backup._passphrase(new=False) == "open sesame"
+    assert backup.ask_passphrase(new=False) == "open sesame"
     os.close(source)
 
 

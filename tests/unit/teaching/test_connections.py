@@ -15,7 +15,7 @@ def test_the_folders_script_runs_whether_or_not_sudo_takes_a_password(password, 
     monkeypatch.setattr(ssh, "as_root", lambda _, *words: words)
     monkeypatch.setattr(ssh, "command", lambda *_: ["sh", "-c", f'{sudo}; eval "$0"'])
     office = SimpleNamespace(site=None, dry_run=True)
-    assert folders._run(office, "gpu01", [("change", "a step", "false")]) == ["a step"]
+    assert folders.run(office, "gpu01", [("change", "a step", "false")]) == ["a step"]
 
 
 def test_a_connection_that_the_server_has_dropped_while_idle_is_opened_again(serving, monkeypatch):
