@@ -18,7 +18,7 @@ TENANTS, USERS = ("north", "south"), ("m1", "m2", "m3")
 
 def test_an_import_that_is_killed_adds_all_or_none_and_every_password_file_is_right(site, tmp_path):
     site.json("tenant", "create", "killed")
-    (roster := tmp_path / "class.csv").write_text("\n".join(["Username", *CLASS]))
+    (roster := tmp_path / "class.csv").write_text("\n".join(["Username,Full name", *(f"{name},K" for name in CLASS)]))
     command = ["user", "import", roster, "--tenant=killed"]
 
     def check_files():
