@@ -1,6 +1,7 @@
 """Does for a playbook what the tenant commands do; see the module of this name."""
 
 import os
+from datetime import datetime
 from typing import Any
 
 from aictl.engine import ssh
@@ -18,11 +19,14 @@ class ActionModule(Action):
         from aictl.teaching.office import open_office
 
         site, changes = this_run().intent.site, Changes()
-        with open_office(site, self._task.check_mode, host) as opened, changing(opened, step) as office:
+        with (
+            open_office(site, self._task.check_mode, host) as opened,
+            changing(opened, step, restoring=step == "carry_over") as office,
+        ):
             if step == "sync":
                 office.warnings += tenants.sync(office)
             elif step == "carry_over":
-                carry_over.carry_over(office)
+                carry_over.carry_over(office, datetime.fromisoformat(this_run().notes.read()["archive"]["created"]))
         for change in office.changes:
             changes.make(f"{change['host']}: {change['what']}")
         changes.warnings = office.warnings

@@ -26,6 +26,7 @@ from aictl.site.model import Site
 
 REMOTE_KUBECTL = "/usr/local/bin/kubectl"
 ADMIN_CONF = "/etc/kubernetes/admin.conf"
+_UNFINISHED = "/var/lib/aictl/kubeadm-unfinished"
 _SEPARATOR = "\n#aictl\n"
 
 
@@ -36,20 +37,23 @@ class Door(NamedTuple):
     kubeconfig: dict[str, Any]
     system: str
     cluster_id: str = ""
+    is_restoring: bool = False
 
 
 def door_of(site: Site, host: str) -> Door:
     script = f'uname -sm; for file in {ADMIN_CONF} /etc/aictl/cluster.json; do printf "$0"; cat $file || exit; done'
+    script += f'; printf "$0"; [ ! -e {_UNFINISHED} ] || cat {_UNFINISHED}'
     done = ssh.run_as_root(site, host, "sh", "-c", script, _SEPARATOR)
     if done.returncode == ssh.SSH_FAILED or (done.returncode and "sudo" in done.stderr):
         raise AictlError("{}: {}. {}".format(host, *ssh.explain(done.stderr)))
     if done.returncode:
         raise AictlError(f"{host}: holds no cluster ({done.stderr.strip()}). Run `aictl apply`.")
-    system, kubeconfig, carried = done.stdout.split(_SEPARATOR)
+    system, kubeconfig, carried, unfinished = done.stdout.split(_SEPARATOR)
     identity, own_id = json.loads(carried), remembered_id(site)
     if identity["id"] != own_id if own_id else identity["name"] != site.settings.name:
         raise Refused(f"{host}: belongs to another cluster, {identity['name']}. Check the address and -C.")
-    return Door(host, yaml.safe_load(kubeconfig), system.strip().splitlines()[-1], identity["id"])
+    is_restoring = bool(unfinished) and json.loads(unfinished)["step"] == "restore"
+    return Door(host, yaml.safe_load(kubeconfig), system.strip().splitlines()[-1], identity["id"], is_restoring)
 
 
 def first_door(site: Site) -> Door:

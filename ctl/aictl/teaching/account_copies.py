@@ -1,7 +1,7 @@
 """Copies of the tenants' and users' records outside etcd, so that a restore does not take them back in time.
 
 One lies on the share, and one on each control host that a command has gone through. Any two merge into the same
-result in any order: of two records the one with etcd's later revision counts, and an id that was removed stays so.
+result in any order: of two records the one that was seen later counts, and an id that was removed stays so.
 """
 
 import json
@@ -17,8 +17,10 @@ from aictl.teaching.names import TENANT
 from aictl.teaching.office import FORMAT, Office, stored
 from aictl.teaching.records import DELETING, Tenant, User, user_accounts, user_secrets
 
-# By UID or GID. Each has the `revision` at which it was written, and its `value`.
+# By UID or GID. Each has its `value`, etcd's `revision` of it, and when that was first `seen`, by a host's clock.
+# Revisions cannot order them: after several restores they may go back.
 Entries = dict[str, dict[str, Any]]
+_KINDS = ("tenants", "users", "credentials")
 
 
 @dataclass
@@ -37,30 +39,41 @@ class Accounts:
 def merged(copies: Iterable[Accounts]) -> Accounts:
     copies, result = list(copies), Accounts()
     removed = {number for copy in copies for number in copy.removed}
-    for kind in ("tenants", "users", "credentials"):
+    for kind in _KINDS:
         entries = [pair for copy in copies for pair in getattr(copy, kind).items() if int(pair[0]) not in removed]
-        setattr(result, kind, dict(sorted(entries, key=lambda pair: pair[1]["revision"])))
+        setattr(result, kind, dict(sorted(entries, key=lambda pair: (pair[1]["seen"], pair[1]["revision"]))))
     result.removed = sorted(removed)
     return result
 
 
-def _entry(item: Item, value: Any) -> dict[str, Any]:
-    return {"revision": int(item["metadata"]["resourceVersion"]), "value": value}
+def updated(known: Accounts, present: Accounts) -> Accounts:
+    """What the cluster has now counts, even if a clock has been set back."""
+    news = Accounts(removed=present.removed)
+    for kind in _KINDS:
+        for key, entry in getattr(present, kind).items():
+            if not (old := getattr(known, kind).get(key)):
+                getattr(news, kind)[key] = entry
+            elif old | {"seen": 0} != entry | {"seen": 0}:
+                getattr(news, kind)[key] = entry | {"seen": max(entry["seen"], old["seen"] + 1)}
+    return merged([known, news])
 
 
-def in_cluster(office: Office) -> Accounts:
+def in_cluster(office: Office, seen: int) -> Accounts:
+    def entry_of(item: Item, value: Any) -> dict[str, Any]:
+        return {"value": value, "revision": int(item["metadata"]["resourceVersion"]), "seen": seen}
+
     found, accounts, doomed = Accounts(), user_accounts(office.api), set()
     for namespace in office.api.items("/api/v1/namespaces", TENANT):
         tenant = Tenant.of(namespace)
-        found.tenants[str(tenant.gid)] = _entry(namespace, asdict(tenant))
+        found.tenants[str(tenant.gid)] = entry_of(namespace, asdict(tenant))
         if DELETING in namespace["metadata"]["annotations"]:
             found.removed.append(tenant.gid)
             doomed.add(tenant.name)
     for secret in user_secrets(office.api):
         user = User.of(secret)
-        found.users[str(user.uid)] = _entry(secret, asdict(user))
+        found.users[str(user.uid)] = entry_of(secret, asdict(user))
         if account := accounts.get(user.name):
-            found.credentials[str(user.uid)] = _entry(account, account["metadata"]["uid"])
+            found.credentials[str(user.uid)] = entry_of(account, account["metadata"]["uid"])
         if user.is_leaving or user.tenant in doomed:
             found.removed.append(user.uid)
     return found
@@ -104,12 +117,12 @@ def save(office: Office) -> None:
             copies[path] = _read(office, office.door.host, path)
         except AictlError as error:
             office.warnings.append(f"the share has no new copy of the accounts: {error}")
-    present = in_cluster(office)
+    present = in_cluster(office, int(folders.run(office, office.door.host, [("date", "+%s")])[-1]))
     if not any(copies.values()):
         # Whoever was removed before the first copy left only a gap among the ids.
         taken, in_use = range(ids.FIRST, ids.last_taken(office) + 1), present.tenants | present.users
         present.removed += [number for number in taken if str(number) not in in_use]
-    newest = merged([present, *(copy for found in copies.values() for copy in found)])
+    newest = updated(merged(copy for found in copies.values() for copy in found), present)
     text = json.dumps({"format": FORMAT} | asdict(newest), sort_keys=True)
     if stale := [path for path, found in copies.items() if found != [newest]]:
         folders.run(office, office.door.host, [("write_private", path, text) for path in stale])

@@ -1,5 +1,7 @@
 """After a restore, brings the tenants and users back to the present: who has gone stays out, and who came stays in."""
 
+from datetime import datetime
+
 from aictl.teaching import account_copies, ids, tenants, users
 from aictl.teaching.account_copies import Accounts
 from aictl.teaching.names import TENANT
@@ -47,10 +49,11 @@ def _keep_tenants(office: Office, present: Accounts) -> None:
         tenants.keep_guards(office, restored.get(tenant.name, tenant))
 
 
-def carry_over(office: Office) -> None:
+def carry_over(office: Office, backed_up: datetime) -> None:
     if not (copies := account_copies.read_all(office)):
         return
-    restored = account_copies.in_cluster(office)
+    # A change in the backup's very second may be missing from it.
+    restored = account_copies.in_cluster(office, int(backed_up.timestamp()) - 1)
     present = account_copies.merged([*copies, restored])
     office.lay_foundation()
     _remove_users(office, present)

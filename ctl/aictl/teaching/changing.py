@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from aictl.errors import Refused
 from aictl.teaching import account_copies, enrolment, tenants, users
 from aictl.teaching.lock import AccountsLock
 from aictl.teaching.office import Office
@@ -26,8 +27,11 @@ def _repair(office: Office) -> None:
 
 
 @contextmanager
-def changing(office: Office, command: str) -> Iterator[Office]:
+def changing(office: Office, command: str, restoring: bool = False) -> Iterator[Office]:
     """`command` says what is done and to whom, so that a run can tell that it is a repetition."""
+    if office.door.is_restoring and not restoring:
+        # The cluster has the backup's users, and they would be copied as if they were today's.
+        raise Refused("a restore is under way, or was cut short. Wait for it, or run it again.")
     if office.dry_run:
         yield office
         return

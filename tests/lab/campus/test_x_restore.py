@@ -110,6 +110,7 @@ def test_a_restore_that_is_killed_again_and_again_loses_nothing_and_revives_nobo
     ):
         site.kill_when("gpu01", point, ("backup", "restore", backup))
     assert "a restore was cut short" in causes(site.apply(expect=3))
+    assert "a restore is under way" in causes(site.do("user", "revoke", "kept", expect=3))
     site.do("backup", "restore", backup)
 
     assert site.get("secret", "exam")["data"] == {"answer": "Zm9ydHktdHdv"}
