@@ -17,7 +17,8 @@ MLFLOW_PORT = 5000
 PULLER = "puller"
 # What each container may write to its node's disk.
 SCRATCH, _USUAL_SCRATCH = "scratch", "100Gi"
-# All that users can make, and that etcd must then hold.
+# What users can make, and etcd must then hold. Not Volcano's jobs: for minutes after its install, a quota that
+# named them would refuse them all.
 _COUNTED = (
     "pods",
     "secrets",
@@ -26,7 +27,6 @@ _COUNTED = (
     "deployments.apps",
     "replicasets.apps",
     "jobs.batch",
-    "jobs.batch.volcano.sh",
 )
 _OBJECTS, _OBJECTS_PER_USER = 500, 20
 
