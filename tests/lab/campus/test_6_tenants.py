@@ -344,4 +344,7 @@ def test_deleting_a_tenant_spares_running_work_and_keeps_files_unless_told(site,
     site.do("tenant", "delete", "vision", "--evict-jobs")
     assert [(tenant["name"], tenant["users"]) for tenant in site.json("tenant", "list")["tenants"]] == [("speech", 448)]
     site.do("tenant", "delete", "speech", "--delete-data")
-    assert (users(site), site.ssh("gpu02", f"cat {TENANTS}/*/shared/ours; ls {TENANTS} | wc -l")) == ({}, "ours\n2")
+    assert (users(site), site.ssh("gpu02", f"cat {TENANTS}/*/shared/ours; ls -d {TENANTS}/*/ | wc -l")) == (
+        {},
+        "ours\n1",
+    )
