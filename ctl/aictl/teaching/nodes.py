@@ -77,10 +77,6 @@ class Nodes:
     def cards(self) -> list[Card]:
         return sorted({card for node in self.open.values() for card in _cards_of(node)})
 
-    @property
-    def card_resources(self) -> list[str]:
-        return sorted({card.resource for card in self.cards})
-
     def card(self, name: str) -> Card:
         """By its resource, its slice, its model or its vendor."""
         choices: dict[str, list[Card]] = {}

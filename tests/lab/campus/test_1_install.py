@@ -238,6 +238,7 @@ def test_the_site_goes_online_and_nothing_restarts(site):
     assert all(line.startswith("/var/lib/aictl/bundle/") for host in HOSTS for line in {*before[host]} ^ {*after[host]})
 
 
+@pytest.mark.full
 def test_plan_names_exactly_the_drift_and_apply_mends_it(site):
     site.ssh("gpu02", "systemctl disable --now kubelet")
     site.ssh("npu01", "sed -i 's/SystemdCgroup = true/SystemdCgroup = false/' /etc/containerd/config.toml")
