@@ -117,7 +117,9 @@ def verify(file: Path, as_json: JsonOption = False) -> None:
         print_json({"backup": facts | {"files": opened.files, "usage": opened.has_usage}})
     else:
         print("The backup is whole: {name}, Kubernetes {kubernetes}, made on {host} at {created}.".format(**facts))
-        parts = ["etcd", "the authorities", *["the usage records"] * opened.has_usage]
+        parts = ["etcd", "the authorities"]
+        if opened.has_usage:
+            parts.append("the usage records")
         print(f"It holds {', '.join([*parts, *dict.fromkeys(name.partition('/')[0] for name in opened.files)])}.")
 
 

@@ -102,7 +102,9 @@ def _claims(office: Office, tenant: str, names: Sequence[str]) -> list[Item]:
 def _require_unshared(office: Office, tenant: str, names: Sequence[str]) -> None:
     """Classmates may mount each other's claims."""
     claims = {claim["metadata"]["name"] for claim in _claims(office, tenant, names)}
-    for pod in _live_pods(office, tenant, f"{OWNER} notin ({','.join(names)})") if claims else ():
+    if not claims:
+        return
+    for pod in _live_pods(office, tenant, f"{OWNER} notin ({','.join(names)})"):
         for volume in pod["spec"].get("volumes", []):
             if (claim := volume.get("persistentVolumeClaim", {}).get("claimName")) in claims:
                 advice = "Run this again when that has ended, or without --delete-data."
@@ -124,8 +126,10 @@ def _name_what_stays(office: Office, tenant: str, members: Sequence[User]) -> No
         office.warnings += [f"the files of {u.name} stay in {own.folder}/{home_of(u.name, u.uid)}." for u in members]
     if claims := _claims(office, tenant, [user.name for user in members]):
         office.warnings.append(f"the claims {listed(claim['metadata']['name'] for claim in claims)} stay in {tenant}.")
+    if office.dry_run:
+        return
     # A later user of the same name must not come to own them.
-    for claim in () if office.dry_run else claims:
+    for claim in claims:
         office.api.ask("PATCH", path_of(claim), {"metadata": {"labels": {OWNER: TENANT_OWNER}}}, "merge-patch+json")
 
 
@@ -134,8 +138,9 @@ def remove(
 ) -> None:
     """The record goes last, so that a run that is cut short can be repeated."""
     api, known = office.api, all_users(office.api, with_leaving=True)
-    for name in () if office.is_resumed else set(names) - known.keys():
-        raise BadInput(unknown("user", name, known))
+    strangers = [name for name in names if name not in known]
+    if strangers and not office.is_resumed:
+        raise BadInput(unknown("user", strangers[0], known))
     leaving = [known[name] for name in dict.fromkeys(names) if name in known]
     groups = {user.tenant: [other for other in leaving if other.tenant == user.tenant] for user in leaving}
     for tenant, members in groups.items():
