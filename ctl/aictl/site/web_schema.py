@@ -1,0 +1,47 @@
+"""The shape of a site's `web` section: the addresses that users are given, and the site's own certificate."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from aictl.site import values
+from aictl.site.section import Section
+from aictl.site.values import Address, Domain, FilePath
+from aictl.site.wording import shown
+
+
+def _endpoint(text: str) -> str:
+    address, colon, port = text.partition(":")
+    values.address(address)
+    if colon:
+        return f"{address}:{values.port(port)}"
+    return address
+
+
+def _not_an_address(name: str) -> str:
+    if name.rpartition(".")[2].isdigit():
+        raise ValueError(f"{shown(name)} is not a DNS name. Write it like ai.example.edu, or leave this key out.")
+    return name
+
+
+Endpoint = Annotated[str, AfterValidator(_endpoint)]
+DnsName = Annotated[Domain, AfterValidator(_not_an_address)]
+
+
+class Certificate(Section):
+    chain: FilePath
+    key: FilePath
+
+
+class Pages(Section):
+    domain: DnsName | None = None
+    address: Address | None = None
+    name: DnsName | None = None
+
+
+class Web(Section):
+    name: DnsName | None = None
+    certificate: Certificate | None = None
+    pages: Pages = Field(default_factory=Pages)
+    # What users dial in place of each ADDRESS or ADDRESS:PORT.
+    forwarded: dict[Endpoint, Endpoint] = {}
