@@ -34,6 +34,7 @@ from aictl.site.values import HostFolder as HostFolder
 from aictl.site.values import ImageReference as ImageReference
 from aictl.site.values import Role as Role
 from aictl.site.values import UserName as UserName
+from aictl.site.web_schema import Web
 from aictl.site.wiring_schema import InterfaceName, Link, Mtu, Plane, Roce, Switch, Vlan
 
 FORMAT = 1
@@ -283,6 +284,10 @@ class Tenants(Section):
     egress: list[Destination] = []
 
 
+class Firewall(Section):
+    allow_from_pods: list[Destination] = []
+
+
 class Vendor(Section):
     driver: DriverVersion | None = None
     frameworks: list[str] = []
@@ -335,6 +340,8 @@ class Settings(Section):
     accelerators: SiteAccelerators = Field(default_factory=SiteAccelerators)
     storage: Storage = Field(default_factory=Storage)
     platform: Platform = Field(default_factory=Platform)
+    web: Web = Field(default_factory=Web)
     tenants: Tenants = Field(default_factory=Tenants)
+    firewall: Firewall = Field(default_factory=Firewall)
     monitoring: Monitoring = Field(default_factory=Monitoring)
     ansible: Ansible = Field(default_factory=Ansible)
