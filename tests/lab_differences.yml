@@ -22,6 +22,18 @@
     - lab/test_access.py::test_main_job
     - lab/test_offline.py::test_bootstrap_takes_each_kind_of_host_and_spares_an_account
 
+- what: "`web`"
+  why: >-
+    What the lab hands out names [this machine's loopback](#reaching-it). The site's own names would lead to its real cluster.
+  differences:
+    web.name: null
+    web.certificate: null
+    web.pages.domain: null
+    web.pages.name: null
+    web.forwarded.ADDRESS: LOOPBACK
+  checks:
+    - unit/site/test_web.py::test_with_no_web_section_users_get_the_sites_own_addresses
+
 - what: No `time.servers` or `dns.servers`
   why: The lab's network has no uplink.
   differences:

@@ -19,6 +19,7 @@ import yaml
 config = yaml.safe_load(Path(sys.argv[1]).read_text())
 cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
 context = ssl.create_default_context(cadata=base64.b64decode(cluster["certificate-authority-data"]).decode())
+context.check_hostname = False  # It is dialled through the lab's forwarder.
 with tempfile.NamedTemporaryFile() as pem:
     pem.write(base64.b64decode(user["client-certificate-data"]) + base64.b64decode(user["client-key-data"]))
     pem.flush()

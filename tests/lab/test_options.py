@@ -48,7 +48,7 @@ def test_an_official_lab_leaves_the_catalog_and_the_clusters_settings_alone(tmp_
     create_site(folder := tmp_path / "site", "campus")
     shipped = load_site(folder).settings.model_dump()
     lab = Lab("0123abcd", str(folder), "", "192.0.2.1/24", virtual=True, official=True)
-    settings.point_site_at(lab, folder, None, is_new=True)
+    settings.point_site_at(lab, folder, None, {}, is_new=True)
     rehearsed = load_site(folder).settings.model_dump()
     assert rehearsed["catalog"] == "official"
     assert {key for key in shipped if shipped[key] != rehearsed[key]} == {"ssh", "system", "install", "accelerators"}

@@ -47,7 +47,7 @@ def overridden(monkeypatch):
     found = {}
     for virtual, cards in product((True, False), repeat=2):
         lab = Lab("ID", "SITE", "BASE", "192.0.2.1/24", virtual, cards=cards, system="SYSTEM", sources={"SYSTEM": []})
-        found |= in_settings(settings.overrides(lab, Path("CACHE/catalog.yml")))
+        found |= in_settings(settings.overrides(lab, Path("CACHE/catalog.yml"), {"ADDRESS": "LOOPBACK"}))
     return found
 
 

@@ -50,11 +50,13 @@ def list_images(context: typer.Context, kubeconfig: Kubeconfig = None, as_json: 
 
     Example: aictl image list
     """
+    from aictl.teaching.registry import address_of
+
     with _shelves(context, kubeconfig) as (offer, registry, tenants):
         catalog = [{"framework": name} | build for name, builds in offer["frameworks"].items() for build in builds]
         own = list(registry.images(tenants)) if registry else []
     if as_json:
-        print_json({"catalog": catalog, "images": own, "registry": offer["registry"]})
+        print_json({"catalog": catalog, "images": own, "registry": address_of(offer) if registry else None})
         return
     rows = [
         [b["image"], ", ".join(b["architectures"]), f"{b['framework']} on {b['vendor']}" + ", legacy" * b["legacy"]]

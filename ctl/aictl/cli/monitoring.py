@@ -92,7 +92,7 @@ def dashboards(context: typer.Context, as_json: JsonOption = False) -> None:
     _, password = next(servers.from_each(site, lambda host: servers.run_tool(site, host, "password")))
     names = ["grafana"] * ("grafana" in site.monitoring.images) + ["prometheus", "alertmanager"]
     urls = {
-        name: [f"https://{site.servers[host].address}:{PORTS[name]}" for host in site.monitoring.hosts]
+        name: [site.web.url(str(site.servers[host].address), PORTS[name]) for host in site.monitoring.hosts]
         for name in names
     }
     if as_json:

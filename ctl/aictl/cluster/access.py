@@ -80,14 +80,13 @@ def first_door(site: Site) -> Door:
 
 
 def kubeconfig(site: Site, door: Door, server: str | None = None) -> str:
-    address, port = site.endpoint
     name, user = site.settings.name, f"{site.settings.name}-admin"
-    cluster = door.kubeconfig["clusters"][0]["cluster"] | {"server": server or f"https://{address}:{port}"}
+    way = {"server": server, "tls-server-name": site.endpoint[0]} if server else site.web.api
     return yaml.safe_dump(
         {
             "apiVersion": "v1",
             "kind": "Config",
-            "clusters": [{"name": name, "cluster": cluster | ({"tls-server-name": address} if server else {})}],
+            "clusters": [{"name": name, "cluster": door.kubeconfig["clusters"][0]["cluster"] | way}],
             "users": [{"name": user, "user": door.kubeconfig["users"][0]["user"]}],
             "contexts": [{"name": name, "context": {"cluster": name, "user": user}}],
             "current-context": name,

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from aictl.errors import AictlError, BadInput
 from aictl.files import locked, write_atomically
-from aictl.lab import cabling, machine, network, settings
+from aictl.lab import cabling, forwards, machine, network, settings
 from aictl.lab.arm_tree import arm_tree
 from aictl.lab.base_tree import base_tree
 from aictl.lab.card_releases import catalog_with_cards
@@ -59,7 +59,7 @@ def require_profiles(site: Site, names: Collection[str]) -> None:
 
 def _free_addresses(site: Site, lab: Lab | None, wanted: int) -> list[str]:
     service = site.settings.networks.service
-    taken = {service.gateway, site.settings.kubernetes.vip}
+    taken = {service.gateway, site.settings.kubernetes.vip, site.settings.web.pages.address}
     taken |= {address for host in site.settings.hosts.values() for address in (host.address, host.bmc)}
     taken |= {a for h in site.devices.values() if h.array for a in (h.array.data_address, *h.array.other_controllers)}
     taken |= {IPv4Address(text.partition("/")[0]) for text in (lab.gateway, *lab.addresses.values())} if lab else set()
@@ -224,8 +224,10 @@ def up(site: Site, options: Options, say: Callable[[str], None]) -> Lab:
     with locked(lab.folder / "lock"):
         cabling.lay(lab, site)
         lab.save()
-        authorized_key = settings.point_site_at(lab, site.folder, catalog, is_new=not existing)
+        forwarded = forwards.lay(lab, site)
+        authorized_key = settings.point_site_at(lab, site.folder, catalog, forwarded, is_new=not existing)
         network.create_switch(lab)
+        forwards.start(lab)
         lab.shares.mkdir(exist_ok=True)
         for name in lab.devices:
             Device(lab, name).power_on()
@@ -260,6 +262,7 @@ def host_named(lab: Lab, site: Site, name: str) -> Host:
 def power(host: Host | Device, on: bool) -> None:
     if on:
         network.create_switch(host.lab)
+        forwards.start(host.lab)
         host.power_on()
         if isinstance(host, Host):
             host.wait_for_sshd()
@@ -274,6 +277,7 @@ def down(lab: Lab) -> None:
             list(pool.map(lambda name: _host(lab, name).power_off(), lab.addresses))
         for name in lab.devices:
             Device(lab, name).power_off()
+        forwards.stop(lab)
         network.remove_switch(lab)
         try:
             shutil.rmtree(lab.folder)

@@ -60,7 +60,7 @@ def require_no_foreign_files(site_folder: Path) -> None:
         raise Refused(f"{site_folder / FOLDER} is yours, and the lab needs that name. Rename it.")
 
 
-def overrides(lab: Lab, catalog: Path | None) -> dict[str, Any]:
+def overrides(lab: Lab, catalog: Path | None, forwarded: dict[str, str]) -> dict[str, Any]:
     """All that the lab lays over a site. With no catalog of the lab's, only what leads to its hosts."""
     settings: dict[str, Any] = {
         "format": 1,
@@ -74,6 +74,8 @@ def overrides(lab: Lab, catalog: Path | None) -> dict[str, Any]:
         },
         "time": {"servers": []},
         "dns": {"servers": []},
+        # The site's names lead to its real cluster.
+        "web": {"name": None, "certificate": None, "pages": {"domain": None, "name": None}, "forwarded": forwarded},
         "accelerators": {"install": False},
         "system": {"os": lab.system},
         "install": {"interface": BRIDGE, "namespace": lab.namespace, "kernel_arguments": ["console=ttyS0"]},
@@ -100,7 +102,7 @@ def _keep_kube_proxy(settings: dict[str, Any], file: Path) -> None:
             settings["kubernetes"]["kube_proxy"] = kept
 
 
-def point_site_at(lab: Lab, site_folder: Path, catalog: Path | None, is_new: bool) -> str:
+def point_site_at(lab: Lab, site_folder: Path, catalog: Path | None, forwarded: dict[str, str], is_new: bool) -> str:
     """Returns the public key that the hosts must accept."""
     folder = site_folder / FOLDER
     write_atomically(folder / "id", f"{lab.id}\n")
@@ -108,7 +110,7 @@ def point_site_at(lab: Lab, site_folder: Path, catalog: Path | None, is_new: boo
     # nc hands its socket to ssh and exits, so the detour costs nothing per byte.
     proxy = f"{shutil.which('nsenter')} --net={namespace_path(lab)} {shutil.which('nc.openbsd')} -F -w 5 %h %p"
     write_atomically(folder / "ssh_config", f"ProxyCommand {proxy}\nProxyUseFdpass yes\nIdentitiesOnly yes\n")
-    settings = overrides(lab, catalog)
+    settings = overrides(lab, catalog, forwarded)
     if not is_new:
         _keep_kube_proxy(settings, site_folder / "overrides.yml")
     write_atomically(site_folder / "overrides.yml", HEADER + yaml.safe_dump(settings, sort_keys=False))

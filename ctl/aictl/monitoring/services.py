@@ -134,7 +134,7 @@ class HostPlan:
             f"--config.file={FOLDER}/{program}.yml",
             f"--web.config.file={FOLDER}/web.yml",
             f"--web.listen-address={self.address}:{PORTS[program]}",
-            f"--web.external-url=https://{self.address}:{PORTS[program]}",
+            f"--web.external-url={self.site.web.url(str(self.address), PORTS[program])}",
         ]
 
     def _prometheus(self) -> list[File]:

@@ -16,6 +16,7 @@ from aictl.site.platform import SitePlatform
 from aictl.site.profile import Profile
 from aictl.site.schema import API_PORT, Host, Role, Settings, Taint
 from aictl.site.storage import SiteStorage
+from aictl.site.web import SiteWeb
 from aictl.site.wiring import Wiring
 from aictl.site.wiring_schema import Switch
 
@@ -114,6 +115,10 @@ class Site:
     @cached_property
     def storage(self) -> SiteStorage:
         return SiteStorage(self.settings, self.servers, self.wiring)
+
+    @cached_property
+    def web(self) -> SiteWeb:
+        return SiteWeb(self.settings, self.endpoint, [str(host.address) for host in self.with_role("control").values()])
 
     @cached_property
     def platform(self) -> SitePlatform:

@@ -10,6 +10,7 @@ from aictl.site.builds import Target
 from aictl.site.catalog import Addon, Catalog, Image, Variant
 from aictl.site.schema import API_PORT, Settings
 from aictl.site.storage import SiteStorage, has_class
+from aictl.site.web import PAGE_PORTS, SiteWeb, url_of
 
 if TYPE_CHECKING:
     from aictl.site.model import Site
@@ -41,15 +42,16 @@ def _image_facts(image: Image) -> dict[str, str]:
 
 class SitePlatform:
     def __init__(
-        self, settings: Settings, catalog: Catalog, storage: SiteStorage, address: str, targets: Sequence[Target]
+        self, settings: Settings, catalog: Catalog, storage: SiteStorage, web: SiteWeb, targets: Sequence[Target]
     ) -> None:
         """`targets` has each kind of compute host."""
-        self.site, self.catalog, self.storage, self.address, self.targets = settings, catalog, storage, address, targets
+        self.site, self.catalog, self.storage, self.web, self.targets = settings, catalog, storage, web, targets
+        self.address = web.endpoint[0]
         self.settings, self.is_used = settings.platform, "platform" in settings.model_fields_set
 
     @classmethod
     def of(cls, site: "Site") -> "SitePlatform":
-        return cls(site.settings, site.catalog, site.storage, site.endpoint[0], builds.compute_targets(site))
+        return cls(site.settings, site.catalog, site.storage, site.web, builds.compute_targets(site))
 
     @property
     def volcano_objection(self) -> str | None:
@@ -109,7 +111,13 @@ class SitePlatform:
         return self.storage.mounts[self.mount].path if self.mount in self.storage.mounts else None
 
     @property
+    def page_ports(self) -> range | None:
+        """Those on which the control hosts serve users' pages."""
+        return PAGE_PORTS if "workspaces" in self.addons and self.web.page_hosts else None
+
+    @property
     def registry(self) -> str | None:
+        """As images' names have it, which is for the hosts."""
         return f"{self.address}:{self.settings.registry_port}" if "registry" in self.addons else None
 
     def _file_servers(self) -> list[str]:
@@ -119,13 +127,14 @@ class SitePlatform:
     @cached_property
     def offer(self) -> dict[str, Any]:
         """What the cluster tells those who have no copy of the site."""
-        port = "" if self.settings.port == 443 else f":{self.settings.port}"
         control = [str(host.address) for host in self.site.hosts.values() if "control" in (host.roles or ())]
         return {
             "format": OFFER_FORMAT,
             "addons": list(self.addons),
-            "url": f"https://{self.address}{port}" if "gateway" in self.addons else None,
+            "url": url_of(*self.web.gateway) if "gateway" in self.addons else None,
             "registry": self.registry,
+            "registry_address": "{}:{}".format(*self.web.registry) if self.registry else None,
+            "page_ports": [self.page_ports[0], self.page_ports[-1]] if self.page_ports else None,
             "mount": self.mount,
             "root": self.root,
             "cache": f"{self.storage.settings.local_path}/cache",
@@ -147,14 +156,18 @@ class SitePlatform:
             "offer": self.offer,
             "ldap_ca": ldap_ca,
             "name": self.site.name,
-            "api": f"https://{self.address}:{self.site.kubernetes.vip_port if kubernetes.vip else API_PORT}",
+            "api": self.web.api["server"],
         }
         found = []
         for name, addon in self.addons.items():
             if chart := addon.chart:
                 folder = f"{self.root}/platform/{name}" if chart.stores else None
                 own = {"folder": folder, "images": {key: _image_facts(image) for key, image in addon.images.items()}}
-                values = merged(filled(chart.values, facts | own), self.settings.values.get(name, {}))
+                values = filled(chart.values, facts | own)
+                # Not through the catalog, as a site's own copy of it may be older than aictl's charts.
+                if not chart.download:
+                    values["web"] = self.web.as_values() | {"has_pages": "workspaces" in self.addons}
+                values = merged(values, self.settings.values.get(name, {}))
                 release = chart.model_dump(exclude={"stores"}) | {"name": name, "folder": folder, "values": values}
                 if chart.scheduler:
                     release["probe_image"] = self.catalog.kubernetes[kubernetes.version].images["pause"].reference

@@ -4,7 +4,7 @@ import base64
 import http.client
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
@@ -129,10 +129,15 @@ class Registry:
                 yield {"image": f"{repository}:{tag}", "digest": digest_of(content), "architectures": architectures}
 
 
+def address_of(offer: Mapping[str, Any]) -> str:
+    """What users dial. A cluster that an earlier aictl set up tells only the name."""
+    return str(offer.get("registry_address") or offer["registry"])
+
+
 def of_user(desk: Desk) -> Registry | None:
     if not (name := desk.offer["registry"]):
         return None
-    host, port = name.split(":")
+    host, port = address_of(desk.offer).split(":")
     home = f"{desk.namespace}/{desk.person.name}"
     return Registry(name, (host, int(port)), desk.api.authority, desk.api.token or "", home)
 

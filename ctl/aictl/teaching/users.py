@@ -44,7 +44,7 @@ def revoke(office: Office, name: str) -> None:
 def kubeconfig(office: Office, name: str, days: int) -> str:
     user, site = user_named(office.api, name), office.site.settings.name
     authority = office.api.cluster["certificate-authority-data"]
-    cluster = {"server": "https://{}:{}".format(*office.site.endpoint), "certificate-authority-data": authority}
+    cluster = office.site.web.api | {"certificate-authority-data": authority}
     config = {
         "apiVersion": "v1",
         "kind": "Config",

@@ -14,6 +14,7 @@ from kubernetes_asyncio.client.rest import ApiException
 from kubespawner.clients import load_config, shared_client
 
 VALUES = json.loads(Path("/settings/values.json").read_bytes())
+WEB = VALUES["web"]
 USERS, OWNER, KIND = "aictl-users", "aictl.cluster/owner", "aictl.cluster/kind"
 _KEY = Path("/store/key")
 
@@ -65,7 +66,7 @@ async def kubeconfig(record: "dict[str, Any]", days: int) -> str:
     config = {
         "apiVersion": "v1",
         "kind": "Config",
-        "clusters": [{"name": site, "cluster": {"server": VALUES["api"], "certificate-authority-data": authority}}],
+        "clusters": [{"name": site, "cluster": WEB["api"] | {"certificate-authority-data": authority}}],
         "users": [{"name": name, "user": {"token": granted.status.token}}],
         "contexts": [{"name": site, "context": {"cluster": site, "user": name, "namespace": record["tenant"]}}],
         "current-context": site,
