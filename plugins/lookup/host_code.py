@@ -26,7 +26,7 @@ from aictl.paths import COLLECTION
 from ansible_collections.aictl.cluster.plugins.module_utils.service_code import FOLDER
 
 PACKAGE = "ansible_collections.aictl.cluster.plugins.module_utils"
-# The modules that are run from each zip.
+# The modules that are run from each zip, where that is not just the one of its name.
 ZIPS = {
     "agent": ["agent", "monitoring_tool"],
     "cache": ["cache"],
@@ -71,7 +71,7 @@ def packed(name: str) -> dict[str, str]:
     if name in SCRIPTS:
         content, suffix = (COLLECTION / SCRIPTS[name]).read_bytes(), "py"
     else:
-        content, suffix = _zipped(ZIPS[name]), "zip"
+        content, suffix = _zipped(ZIPS.get(name, [name])), "zip"
     digest = hashlib.sha256(content).hexdigest()[:16]
     return {"path": f"{FOLDER}/{name}-{digest}.{suffix}", "base64": base64.b64encode(content).decode()}
 

@@ -22,6 +22,10 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import HostErro
 TIMEOUT_S = 30
 
 
+class NotFound(HostError):
+    pass
+
+
 class Api:
     def __init__(self, address: str, conf: Path = ADMIN_CONF, port: int = API_PORT) -> None:
         self.address, self.conf, self.port = address, conf, port
@@ -51,6 +55,8 @@ class Api:
                 connection.request(method, path, None if body is None else json.dumps(body), headers)
                 response = connection.getresponse()
                 if response.status >= http.HTTPStatus.MULTIPLE_CHOICES:
+                    if response.status == http.HTTPStatus.NOT_FOUND:
+                        raise NotFound(f"the API server answers 404: there is no {path}")
                     raise HostError(f"the API server answers {response.status}: {json.load(response).get('message')}")
                 yield response
         except (OSError, ValueError, http.client.HTTPException) as error:
@@ -63,11 +69,20 @@ class Api:
     def get(self, path: str) -> dict[str, Any]:
         return self._ask("GET", path)
 
+    def find(self, path: str) -> dict[str, Any] | None:
+        try:
+            return self.get(path)
+        except NotFound:
+            return None
+
     def items(self, path: str) -> list[dict[str, Any]]:
         return list(self.get(path)["items"] or [])
 
     def patch(self, path: str, merge_patch: dict[str, Any]) -> dict[str, Any]:
         return self._ask("PATCH", path, merge_patch, "merge-patch+json")
+
+    def apply(self, path: str, item: dict[str, Any]) -> dict[str, Any]:
+        return self._ask("PATCH", f"{path}?fieldManager=aictl&force=true", item, "apply-patch+yaml")
 
     def post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
         return self._ask("POST", path, body)

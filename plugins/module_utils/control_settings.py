@@ -47,13 +47,22 @@ def manifest_patch(text: str, wanted: Item) -> list[Item]:
     return [{"op": "add", "path": f"/spec/{path}/-", "value": value} for path, value in additions]
 
 
+def without_authorization_mode(text: str) -> str:
+    """An API server takes that flag or an authorization config, and not both."""
+    text = text.replace("    - --authorization-mode=Node,RBAC\n", "")
+    if "--authorization-mode=" in text or "--authorization-webhook-" in text:
+        advice = "Move them to a file for --authorization-config, with the webhook of aictl's own authorization.json."
+        raise HostError("its API server has authorization flags that kubeadm did not set", advice)
+    return text
+
+
 def stale_manifests(config: Item) -> dict[Path, str]:
     """Each with the text that it should have."""
     stale = {}
     for name, section in _SECTIONS.items():
         text = read_text(path := kubeadm.MANIFESTS / f"{name}.yaml")
         if text and (patch := manifest_patch(text, config.get(section, {}))):
-            stale[path] = _patched(text, "json", patch)
+            stale[path] = _patched(without_authorization_mode(text), "json", patch)
     return stale
 
 

@@ -10,7 +10,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils import audit, encryption, endpoints, etcd, systemd
+from ansible_collections.aictl.cluster.plugins.module_utils import (
+    audit,
+    encryption,
+    endpoints,
+    etcd,
+    systemd,
+    tenancy_objects,
+)
 from ansible_collections.aictl.cluster.plugins.module_utils.component import converge_text
 from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text, write_atomically
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import ADMIN_CONF
@@ -77,7 +84,8 @@ def init_config(node: dict[str, Any], cluster: Sequence[dict[str, Any]]) -> Path
 
 def keep_api_files(changes: Changes, secrets_key: int) -> None:
     """The API server does not start without them."""
-    converge_text(changes, audit.POLICY_FILE, json.dumps(audit.POLICY, indent=2) + "\n", 0o600)
+    for path, content in {audit.POLICY_FILE: audit.POLICY, **tenancy_objects.api_server_files()}.items():
+        converge_text(changes, path, json.dumps(content, indent=2) + "\n", 0o600)
     converge_text(changes, encryption.CONFIG, encryption.config_text(secrets_key), 0o600, secret=True)
 
 

@@ -40,9 +40,10 @@ def upgrade(changes: Changes, node: dict[str, Any], cluster: Sequence[dict[str, 
     systemd.wait_until_idle(kubeadm.UNIT)
     step = ["node"]
     if control:
-        if encryption.key_number() is None:
-            address = node["localAPIEndpoint"]["advertiseAddress"]
-            kubeadm.keep_api_files(changes, retry(lambda: encryption.highest_in_etcd(address), 60))
+        address, secrets_key = node["localAPIEndpoint"]["advertiseAddress"], encryption.key_number()
+        if secrets_key is None:
+            secrets_key = retry(lambda: encryption.highest_in_etcd(address), 60)
+        kubeadm.keep_api_files(changes, secrets_key)
         moved = _prepare_cluster(Kubectl(), cluster[0])
         # The first host has more to do, also when it is run again.
         if not moved or maintenance.unfinished_step() == "first-control-plane":

@@ -19,7 +19,10 @@ from aictl.errors import AictlError, Refused
 
 Item = dict[str, Any]
 _TIMEOUT_S = 60
-_POLICY = re.compile(r".*ValidatingAdmissionPolicy '[^']*' with binding '[^']*' denied request: ")
+_POLICY = re.compile(
+    r".*ValidatingAdmissionPolicy '[^']*' with binding '[^']*' denied request: "
+    r'|admission webhook "tenancy.aictl.cluster" denied the request: '
+)
 
 
 class Conflict(AictlError):

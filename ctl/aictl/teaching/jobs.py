@@ -8,8 +8,9 @@ from typing import Any
 from aictl.errors import AictlError, BadInput, Refused
 from aictl.site.wording import unknown
 from aictl.teaching.api import Api, Item, encoded, manifest, path_of
-from aictl.teaching.desk import Desk, collection, owned
+from aictl.teaching.desk import Desk
 from aictl.teaching.job_objects import PLAIN, VOLCANO, Job, finish_pod, job_objects, parts_of, resizing, templates
+from aictl.teaching.listing import collection, owned
 from aictl.teaching.names import NAME, OWNER, checked
 from aictl.teaching.nodes import Nodes
 from aictl.teaching.office import stored
@@ -92,13 +93,13 @@ def _pods_of(item: Item, pods: list[Item]) -> list[Item]:
 
 
 def _jobs(api: Api, tenant: str, owner: str | None, name: str | None = None) -> list[Item]:
-    found = [item for kind in (PLAIN, VOLCANO) for item in owned(api, collection(kind, tenant), "job", owner, name)]
+    found = [item for kind in (PLAIN, VOLCANO) for item in owned(api, kind, tenant, "job", owner, name)]
     return [item for item in found if RECORD in item["metadata"].get("annotations", {})]
 
 
 def report(api: Api, tenant: str = "", owner: str | None = None) -> list[dict[str, Any]]:
     """With no tenant, of them all."""
-    pods, found = owned(api, collection("Pod", tenant), "job", owner), []
+    pods, found = owned(api, "Pod", tenant, "job", owner), []
     events = api.ask("GET", collection("Event", tenant), fieldSelector="reason=FailedCreate")["items"] or []
     for item in _jobs(api, tenant, owner):
         metadata, own, (nodes, spec) = item["metadata"], _pods_of(item, pods), parts_of(item)
@@ -132,14 +133,16 @@ def logs(desk: Desk, name: str, owner: str | None, rank: int, follow: bool) -> I
     seen: set[str] = set()
     while True:
         item = job_named(desk, name, owner)
-        pods = _pods_of(item, owned(desk.api, collection("Pod", desk.namespace), "job", name=name))
+        pods = _pods_of(item, owned(desk.api, "Pod", desk.namespace, "job", owner or desk.person.name, name))
         ranked = [pod for pod in pods if str(rank) in map(pod["metadata"]["labels"].get, _INDEX_LABELS)]
         for pod in ranked:
             if pod["status"]["phase"] != "Pending" and pod["metadata"]["uid"] not in seen:
                 yield f"--- {pod['metadata']['name']} on {pod['spec'].get('nodeName')}"
                 seen.add(pod["metadata"]["uid"])
                 try:
-                    yield from desk.api.lines(f"{path_of(pod)}/log", follow="true" * follow)
+                    yield from desk.api.lines(f"{path_of(pod)}/log", follow="true" if follow else "")
+                except Refused:
+                    raise
                 except AictlError as error:  # Its node may be gone, and later pods still have something to say.
                     yield f"--- {error}"
         if not follow or _state(item, pods) in ENDED:

@@ -11,6 +11,10 @@
     cluster: "{{ _kubeadm_cluster }}"
   when: inventory_hostname in _kubeadm_joining_control[:1]
 
+- name: Run the tenancy service, before an API server asks for it
+  ansible.builtin.import_tasks: tenancy.yml
+  when: _kubeadm_is_control
+
 - name: Create the cluster
   aictl.cluster.kubeadm_init:
     node: "{{ _kubeadm_node }}"

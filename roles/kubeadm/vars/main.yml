@@ -20,6 +20,13 @@ _kubeadm_kube_proxy:
   apiVersion: kubeproxy.config.k8s.io/v1alpha1
   kind: KubeProxyConfiguration
 
+# For TLS 1.2. Go's default also has CBC with SHA-1.
+_kubeadm_cipher_suites:
+  - TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256
+  - TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256
+  - TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384
+  - TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384
+
 _kubeadm_cluster:
   - apiVersion: kubeadm.k8s.io/v1beta4
     kind: ClusterConfiguration
@@ -35,6 +42,8 @@ _kubeadm_cluster:
       extraArgs:
         - {name: encryption-provider-config, value: /etc/kubernetes/aictl/encryption.json}
         - {name: encryption-provider-config-automatic-reload, value: "true"}
+        - {name: authorization-config, value: /etc/kubernetes/aictl/authorization.json}
+        - {name: tls-cipher-suites, value: "{{ _kubeadm_cipher_suites | join(',') }}"}
         - {name: audit-policy-file, value: /etc/kubernetes/aictl/audit-policy.json}
         - {name: audit-log-path, value: /var/log/kubernetes/audit.log}
         - {name: audit-log-maxage, value: "190"}

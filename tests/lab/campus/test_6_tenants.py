@@ -140,7 +140,7 @@ def test_a_student_is_kept_to_their_own_things(site, ann, bo):
         "workingDir": "/",
     }
     bo.kubectl("create", "--filename=-", item=whole)
-    bo.kubectl("wait", "pod/own", "--for=jsonpath={.status.phase}=Failed", "--timeout=120s")
+    site.kubectl("--namespace=vision", "wait", "pod/own", "--for=jsonpath={.status.phase}=Failed", "--timeout=120s")
     said = bo.kubectl("logs", "own")
     assert ("ours" in said, "mine" in said, "Permission denied" in said) == (True, False, True)
 
@@ -169,7 +169,7 @@ def test_no_image_gets_the_runtimes_folder_group_0_or_more_cards(site, bo, tmp_p
         item = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": own["spec"] | spec}
         bo.kubectl("create", "--filename=-", item=item)
     try:
-        bo.kubectl("wait", "pod/gpu01", "pod/npu01", "--for=condition=Ready", "--timeout=120s")
+        site.kubectl("--namespace=vision", "wait", "pod/gpu01", "pod/npu01", "--for=condition=Ready", "--timeout=120s")
         debug = ["debug", "npu01", f"--image={name}", "--profile=restricted", "--container=debug"]
         debug += ["--env=ASCEND_VISIBLE_DEVICES=void", "--", "sh", "-c", look]
         assert "forbidden" in bo.kubectl(*debug, expect=1)
@@ -202,7 +202,7 @@ def test_apply_takes_the_runtimes_folder_from_a_job_that_started_without_the_gua
         return bo.log("old").strip().rpartition("\n")[2]
 
     until(lambda: last_line().endswith("containerd.sock"), "it has the socket")
-    pods = ["get", "pods", "--selector=aictl.cluster/name=old"]
+    pods = ["get", "pods", "--selector=aictl.cluster/owner=bo,aictl.cluster/name=old"]
     before = bo.kubectl(*pods, "--output=jsonpath={..containerID}")
     assert "without the runtime guard: vision/job-bo-old" in str(site.apply()["warnings"])
     until(lambda: last_line().endswith("sees"), "it has lost the socket", 30)

@@ -10,6 +10,7 @@
 - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: aictl-high}, value: 100}
 - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: aictl-urgent}, value: 200}
 
+# The tenancy service narrows these reads to a user's own pods and workloads, but for a tenant's admins.
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
   metadata: {name: aictl-viewer}
@@ -22,6 +23,10 @@
       apiGroups: [apps, batch, batch.volcano.sh]
       resources: [deployments, replicasets, jobs]
       verbs: [get, list, watch]
+    - &read-summaries
+      apiGroups: [tenancy.aictl.cluster]
+      resources: [podsummaries, jobsummaries, volcanojobsummaries, deploymentsummaries]
+      verbs: [list]
 
 # No role reads a Secret or changes a pod. The policy aictl-ownership keeps each user to their own objects.
 - apiVersion: rbac.authorization.k8s.io/v1
@@ -30,6 +35,7 @@
   rules:
     - *read-core
     - *read-work
+    - *read-summaries
     - &write-core
       apiGroups: [""]
       resources: [pods, services, secrets, persistentvolumeclaims]
@@ -49,6 +55,7 @@
   rules:
     - *read-core
     - *read-work
+    - *read-summaries
     - *write-core
     - *replace-secrets
     - *write-work

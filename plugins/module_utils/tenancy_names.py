@@ -1,0 +1,47 @@
+"""Who is who in a tenant, and whose an object or a name is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Item = Mapping[str, Any]
+
+OWNER = "aictl.cluster/owner"
+TENANT = "aictl.cluster/tenant"
+TENANT_OWNER = "aictl-tenant"
+USERS_GROUP = "system:serviceaccounts:aictl-users"
+_USER_PREFIX = "system:serviceaccount:aictl-users:"
+_UID_OF = "uid.aictl.cluster/"
+
+
+def user_of(username: str) -> str | None:
+    if username.startswith(_USER_PREFIX):
+        return username.removeprefix(_USER_PREFIX)
+    return None
+
+
+def owner_of(item: Item) -> str:
+    return str((item["metadata"].get("labels") or {}).get(OWNER, ""))
+
+
+def members_of(namespace: Item) -> set[str]:
+    keys = namespace["metadata"].get("annotations", {})
+    return {key.removeprefix(_UID_OF) for key in keys if key.startswith(_UID_OF)}
+
+
+def reserved_for(name: str, members: Iterable[str]) -> set[str]:
+    """Those to whose work aictl could give this name. `job-ann-x-1` can be ann's or ann-x's."""
+    found = re.fullmatch(r"(workspace|job|serve|ui)-(.+)", name)
+    if not found:
+        return set()
+    kind, rest = found.groups()
+    if kind == "workspace":
+        return {member for member in members if rest == member}
+    return {member for member in members if rest.startswith(f"{member}-")}
+
+
+def collection(group: str, version: str, namespace: str, resource: str) -> str:
+    root = f"/apis/{group}/{version}" if group else f"/api/{version}"
+    return f"{root}/namespaces/{namespace}/{resource}"
