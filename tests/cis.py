@@ -88,7 +88,7 @@ def _holds(item, output, config):
 
 
 def passes(control, output, config):
-    """`config` is what the component really runs with, for the controls that look there."""
+    """`config` has kubelet's and kube-proxy's settings, for the controls that look there."""
     lines = output.strip().split("\n") if control.get("use_multiple_values") else [output]
     results = [all(_holds(item, line, config) for line in lines) for item in control["tests"]["test_items"]]
     return any(results) if control["tests"].get("bin_op") == "or" else all(results)

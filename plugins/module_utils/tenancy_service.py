@@ -33,6 +33,11 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import HostErro
 
 _ROOT = f"/apis/{tenancy_summaries.GROUP}/{tenancy_summaries.VERSION}"
 _LIST = re.compile(rf"{re.escape(_ROOT)}/namespaces/([a-z0-9-]+)/([a-z]+)")
+# The API server logs an error for as long as it finds none.
+_NO_SCHEMAS: dict[str, Item] = {
+    "/openapi/v2": {"swagger": "2.0", "info": {"title": "aictl-tenancy", "version": "1"}, "paths": {}},
+    "/openapi/v3": {"paths": {}},
+}
 _FRONT_PROXY = (("commonName", "front-proxy-client"),)
 _DIGEST = "aictl.cluster/digest"
 _REGISTER_S, _DAY_S = 5, 86400
@@ -70,6 +75,8 @@ class _Handler(BaseHTTPRequestHandler):
             return 200, _admit(api, self.server.budgets, json.loads(body))
         if path == _ROOT:
             return 200, tenancy_summaries.discovery()
+        if path in _NO_SCHEMAS:
+            return 200, _NO_SCHEMAS[path]
         found = _LIST.fullmatch(path)
         if not found or found[2] not in tenancy_summaries.LISTS or self.command != "GET":
             return _failure(404, "there is no such list")

@@ -24,7 +24,8 @@ def test_each_control_passes_or_has_its_reason(site, host):
     controls = cis.controls(checkout("aquasecurity/kube-bench", "v0.15.6") / "cfg/cis-1.12")
     chosen = {number: control for number, control in controls.items() if cis.is_of_a_host(number, control)}
     outputs = json.loads(site.run("ssh", host, "--", "python3", stdin=cis.audit_script(chosen)).stdout)
-    kubelet = json.loads(site.kubectl("get", f"--raw=/api/v1/nodes/{host}/proxy/configz"))["kubeletconfig"]
+    kubelet = yaml.safe_load(site.ssh(host, "cat /var/lib/kubelet/config.yaml"))
+    kubelet |= json.loads(site.ssh(host, "cat /etc/kubernetes/kubelet.conf.d/50-aictl.conf"))
     proxy = yaml.safe_load(site.get("configmap", "kube-proxy", "--namespace=kube-system")["data"]["config.conf"])
     # An empty setting is the default.
     config = {key: value for key, value in proxy.items() if value} | kubelet
