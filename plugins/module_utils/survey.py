@@ -14,6 +14,7 @@ from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils import (
     backups,
+    bundle_key,
     drivers,
     encryption,
     endpoints,
@@ -140,6 +141,8 @@ def survey(
         "memory_bytes": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
         "free_bytes": shutil.disk_usage("/var/lib").free,
         "stored_blobs": stored_blobs(),
+        "bundle_certificate": bundle_key.certificates(bundle_key.KEY_PAIR),
+        "pinned_certificates": bundle_key.certificates(bundle_key.PINNED),
         "interface": own.get(address),
         "listening_ports": _listening_ports(),
         "holds_vip": vip in own,

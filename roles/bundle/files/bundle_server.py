@@ -2,16 +2,20 @@
 
 It also answers two questions about the cluster that must not depend on the API: whether a host has been removed, and
 whether this host's API server should get requests. It needs only Python, so it runs before any package is on the host.
-Usage: bundle_server.py STORE ADDRESS PORT
+Its one port takes both plain HTTP and TLS. Hosts ask what a tag names over TLS, and fetch the rest by digest.
+Usage: bundle_server.py STORE ADDRESS PORT <KEY_PAIR
 """
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
 import socket
+import ssl
 import sys
+import tempfile
 import time
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -24,6 +28,7 @@ MANIFEST = re.compile(r"/v2/(.+)/manifests/([^/]+)")
 REMOVED = re.compile(r"/removed/([^/]+)/([^/]+)/(\d{1,18})")
 API_WITHDRAWN = Path("/run/aictl/api-withdrawn")
 WITHDRAWAL_LAPSES_S = 1800
+TLS_HANDSHAKE = b"\x16"
 
 
 def _api_is_withdrawn() -> bool:
@@ -106,14 +111,23 @@ class Handler(BaseHTTPRequestHandler):
 class BundleServer(ThreadingHTTPServer):
     request_queue_size = 512
 
-    def __init__(self, store: Path, address: str, port: int) -> None:
-        self.store = store
+    def __init__(self, store: Path, address: str, port: int, tls: ssl.SSLContext | None = None) -> None:
+        self.store, self.tls = store, tls
         super().__init__((address, port), Handler)
 
     def server_bind(self) -> None:
         # HTTPServer's own looks the host's name up, which takes long where DNS is dead.
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self.socket.bind(self.server_address)
+
+    def finish_request(self, request: Any, client_address: Any) -> None:
+        request.settimeout(Handler.timeout)
+        with contextlib.suppress(OSError):  # A client that hangs up, or does not trust the certificate.
+            if self.tls and request.recv(1, socket.MSG_PEEK) == TLS_HANDSHAKE:
+                with self.tls.wrap_socket(request, server_side=True) as secured:
+                    super().finish_request(secured, client_address)
+            else:
+                super().finish_request(request, client_address)
 
     def read(self, name: str) -> Any:
         try:
@@ -126,8 +140,16 @@ class BundleServer(ThreadingHTTPServer):
         return {key: {**earlier.get(key, {}), **current.get(key, {})} for key in ("images", "media_types")}
 
 
+def tls_context(key_pair: bytes) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    with tempfile.NamedTemporaryFile(buffering=0) as file:  # ssl reads only from a path.
+        file.write(key_pair)
+        context.load_cert_chain(file.name)
+    return context
+
+
 def main() -> None:
-    server = BundleServer(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))
+    server = BundleServer(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), tls_context(sys.stdin.buffer.read()))
     if systemd := os.environ.get("NOTIFY_SOCKET"):
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
             channel.sendto(b"READY=1", re.sub("^@", "\0", systemd))

@@ -1,4 +1,9 @@
 ---
+- name: Give the server its key
+  aictl.cluster.bundle_key:
+    address: "{{ aictl_address }}"
+  register: bundle_key
+
 - name: Run the file server and registry
   aictl.cluster.component:
     unit: aictl-bundle
@@ -6,7 +11,7 @@
     files:
       - path: /usr/local/lib/systemd/system/aictl-bundle.service
         content: "{{ lookup('aictl.cluster.template', 'aictl-bundle.service.j2') }}"
-  when: not preflight_cluster.targets or inventory_hostname in preflight_cluster.targets
+  when: not preflight_cluster.targets or inventory_hostname in preflight_cluster.targets or bundle_key is changed
 
 # The controller's link is often the slowest, so the bundle crosses it once.
 - name: Upload the bundle

@@ -3,7 +3,7 @@
   aictl.cluster.component:
     unit: containerd
     code: "{{ _containerd_guard_code }}"
-    files: "{{ _containerd_binaries + _containerd_guards + _containerd_settings + _containerd_registries }}"
+    files: "{{ _containerd_binaries + _containerd_guards + _containerd_settings + _containerd_mirrors + _containerd_registries }}"
     mirrors: "{{ aictl_mirrors }}"
 
 - name: Take containerd's folder away from pods that have no guard

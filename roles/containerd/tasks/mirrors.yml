@@ -1,4 +1,4 @@
 ---
 - name: Pull images from the control hosts
   aictl.cluster.component:
-    files: ["{{ _containerd_mirrors }}"]
+    files: "{{ _containerd_mirrors }}"

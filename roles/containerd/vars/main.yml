@@ -7,10 +7,20 @@ _containerd_runtimes: "{{ {'runc': '/usr/local/sbin/runc'} | combine(containerd_
 _containerd_guard_folder: /usr/local/lib/aictl/runtimes
 _containerd_guard_code: "{{ lookup('aictl.cluster.host_code', 'runtime_guard') }}"
 _containerd_guards: "{{ lookup('aictl.cluster.template', 'guards.yml.j2') | from_yaml }}"
+# By address, each as it came over SSH. A control host that does not answer keeps the one that is pinned.
+_containerd_certificates: >-
+  {{ preflight_host.pinned_certificates | default({})
+     | combine(groups.aictl_control | map('extract', hostvars, ['preflight_host', 'bundle_certificate']) | select('defined'))
+     | combine(groups.aictl_control | map('extract', hostvars, ['bundle_key', 'certificate']) | select('defined')) }}
+_containerd_pins: /etc/containerd/certs.d/_default/control-hosts.pem
+# containerd reads these at each pull.
 _containerd_mirrors:
-  path: /etc/containerd/certs.d/_default/hosts.toml
-  content: "{{ lookup('aictl.cluster.template', 'hosts.toml.j2') }}"
-  restart: false
+  - path: "{{ _containerd_pins }}"
+    content: "{{ lookup('aictl.cluster.template', 'control-hosts.pem.j2') }}"
+    restart: false
+  - path: /etc/containerd/certs.d/_default/hosts.toml
+    content: "{{ lookup('aictl.cluster.template', 'hosts.toml.j2') }}"
+    restart: false
 _containerd_registry:
   path: "/etc/containerd/certs.d/{{ aictl_platform.registry }}/hosts.toml"
   content: |
@@ -25,7 +35,6 @@ _containerd_registries: "{{ [_containerd_registry] if aictl_platform.registry | 
 _containerd_settings:
   - path: /etc/containerd/config.toml
     content: "{{ lookup('aictl.cluster.template', 'config.toml.j2') }}"
-  - "{{ _containerd_mirrors }}"
   - path: /etc/crictl.yaml
     content: "runtime-endpoint: unix:///run/containerd/containerd.sock\n"
     restart: false
