@@ -8,6 +8,10 @@
     - name: List the names
       ansible.builtin.import_role: {name: aictl.cluster.host_base, tasks_from: names.yml}
 
+    - name: Close their addresses to pods
+      ansible.builtin.import_role: {name: aictl.cluster.host_guards, tasks_from: ports.yml}
+      when: "'aictl_to_guard' in group_names"
+
     - name: Serve the shares to them
       ansible.builtin.include_role: {name: aictl.cluster.storage, tasks_from: export.yml}
       when: "'storage' in aictl_roles"

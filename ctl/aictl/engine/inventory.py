@@ -4,7 +4,7 @@ import shlex
 from typing import Any, get_args
 
 from aictl.engine import ssh
-from aictl.site import burn_in
+from aictl.site import burn_in, port_guard
 from aictl.site.intent import Intent
 from aictl.site.model import Site
 from aictl.site.request import Request
@@ -28,12 +28,22 @@ def groups(site: Site) -> dict[str, list[str]]:
     return {ALL_SERVERS: list(site.servers)} | {f"aictl_{role}": list(site.with_role(role)) for role in get_args(Role)}
 
 
+def _changes_port_guard(intent: Intent) -> bool:
+    coming = [*intent.request.new_hosts, *intent.request.replace_hosts]
+    if any(port_guard.singles_out(intent.site, name) for name in coming):
+        return True
+    return any(port_guard.singles_out(intent.current, name) for name in intent.leaving.values())
+
+
 def operation_groups(intent: Intent) -> dict[str, list[str]]:
     """Work on one worker involves no other, so that it takes no longer in a large site."""
     site = intent.site
     near = [*site.with_role("control"), *site.with_role("login"), *intent.targets]
     near += [mount.server for mount in site.storage.mounts.values() if mount.server in site.servers]
+    to_guard = list(site.servers) if _changes_port_guard(intent) else []
+    near += to_guard
     return {
+        "aictl_to_guard": to_guard,
         LEAVING: list(intent.leaving),
         "aictl_involved": [*sorted(set(site.servers if intent.changes_control else near)), *intent.leaving],
         "aictl_asked": intent.request.hosts or list(site.servers),
@@ -87,6 +97,7 @@ def site_variables(site: Site) -> dict[str, Any]:
         "aictl_storage_classes": site.storage.classes,
         "aictl_file_servers": list(site.storage.file_servers),
         "aictl_backup_share": site.platform.root,
+        "aictl_port_guard": port_guard.rules(site),
         "aictl_platform": _platform_variables(site),
         "aictl_monitoring": _monitoring_variables(site),
         "aictl_systems": {name: system.model_dump() for name, system in operating_systems().items()},

@@ -20,6 +20,7 @@ def own_networks(site: Site) -> list[IPv4Network]:
     """
     kubernetes, networks = site.settings.kubernetes, site.settings.networks
     own: list[object] = [kubernetes.pod_cidr, kubernetes.service_cidr, site.endpoint[0]]
+    own.append(site.settings.web.pages.address)
     own += site.platform.offer["file_servers"]
     own += [plane.cidr for name, plane in networks if plane and name != "service"]
     for name, host in site.settings.hosts.items():

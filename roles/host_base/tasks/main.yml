@@ -5,6 +5,10 @@
 - name: Install packages
   ansible.builtin.import_tasks: packages.yml
 
+- name: Guard the ports, now that nft is there
+  ansible.builtin.import_role: {name: aictl.cluster.host_guards, tasks_from: ports.yml}
+  when: host_guards_port_guard.lacks_nft | default(false)
+
 - name: List the sources of time
   ansible.builtin.import_tasks: time_peers.yml
 

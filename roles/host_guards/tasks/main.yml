@@ -9,3 +9,6 @@
     pod_routed_prefix: "{{ _host_guards_network.routed_prefix | default(omit) }}"
     # HAProxy may otherwise use only the ports of the web.
     selinux_booleans: "{{ ['haproxy_connect_any'] if aictl_balances else [] }}"
+
+- name: Guard the ports
+  ansible.builtin.import_tasks: ports.yml

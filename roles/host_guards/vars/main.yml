@@ -32,6 +32,8 @@ _host_guards_monitoring:
   - {port: "{{ aictl_monitoring.ports.alertmanager | string }}"}
   - {port: "{{ aictl_monitoring.ports.grafana | string }}"}
   - {port: "{{ aictl_monitoring.ports.gossip | string }}", sources: "{{ _host_guards_inside }}"}
+_host_guards_page_ports: "{{ aictl_platform.offer.page_ports | default(none) }}"
+_host_guards_pages: [{port: "{{ _host_guards_page_ports | join('-') }}"}]
 _host_guards_ports: >-
   {{ _host_guards_node_ports + _host_guards_network.ports
      + (_host_guards_control_ports if 'control' in aictl_roles else [])
@@ -39,4 +41,5 @@ _host_guards_ports: >-
      + (_host_guards_iperf if aictl_interfaces else [])
      + (_host_guards_agent if aictl_monitoring.enabled else [])
      + (_host_guards_monitoring if aictl_monitoring.enabled and 'control' in aictl_roles else [])
+     + (_host_guards_pages if _host_guards_page_ports and 'control' in aictl_roles else [])
      + (_host_guards_vrrp if aictl_balances else []) }}
