@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import json
-import platform
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ansible_collections.aictl.cluster.plugins.module_utils import runtime_detour
 from ansible_collections.aictl.cluster.plugins.module_utils.runtime_guard import MOUNTS_THE_RUNTIME, variable_name
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, run
 
 FOLDER = Path("/run/containerd")
 _TASKS = FOLDER / "io.containerd.runtime.v2.task/k8s.io"
+_RUNTIME = Path("/usr/local/Ascend/Ascend-Docker-Runtime/ascend-docker-runtime")
+_GUARD = Path("/usr/local/lib/aictl/runtimes/ascend")
 # A process of its own, since one with threads cannot change its mount namespace. It runs nothing of the container's.
 _DETACH = """
 import ctypes, os, sys
@@ -43,14 +45,8 @@ def _has_folder(pid: str) -> bool:
 
 
 def converge(changes: Changes) -> None:
-    pods = set()
+    runtime_detour.converge(changes, _TASKS, _RUNTIME, _GUARD)
     for pid, spec in _unguarded_containers():
         pod = "/".join(spec["annotations"][f"io.kubernetes.cri.sandbox-{key}"] for key in ("namespace", "name"))
-        pods.add(pod)
         if _has_folder(pid) and changes.make(f"unmount {FOLDER} in the pod {pod}"):
             run(sys.executable, "-IS", "-c", _DETACH, pid, FOLDER)
-    if pods:
-        changes.warnings.append(
-            f"{platform.node()}: these pods were started without the runtime guard: {', '.join(sorted(pods))}. "
-            f"They run on, but a container that restarts in one gets {FOLDER} again. Delete each when its work allows"
-        )

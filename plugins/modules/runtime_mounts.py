@@ -1,7 +1,7 @@
 DOCUMENTATION = """
 module: runtime_mounts
 short_description: Take containerd's folder away from running containers
-description: Ascend's runtime mounts it in pods that were started without the runtime guard. A warning names them.
+description: Ascend's runtime mounts it in pods that were started without the runtime guard. Restarts are guarded.
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.module import run_module

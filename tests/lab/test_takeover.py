@@ -15,7 +15,7 @@ from aictl.site.load import load_site
 from lab_accounts import stored_secrets
 from lab_hub import HubSession
 from lab_monitoring import query
-from lab_site import BARE, LabSite, causes, needs_lab, until
+from lab_site import BARE, LabSite, causes, needs_lab, pod, until
 from lab_students import Student
 from released import Released
 
@@ -88,7 +88,19 @@ def pods(old, ann, workspace):
 
 
 @pytest.fixture(scope="module")
-def before(old, pods):
+def restarting(old):
+    """A pod on the Ascend host whose container can be made to restart."""
+    look = "ls -d /run/containerd/containerd.sock || echo guarded; rm -f /v/end; until [ -e /v/end ]; do sleep 1; done"
+    item = pod("restarting", "npu01", "sh", "-c", look, securityContext={"runAsUser": 1000})
+    item["spec"]["volumes"] = [{"name": "v", "emptyDir": {}}]
+    item["spec"]["containers"][0]["volumeMounts"] = [{"name": "v", "mountPath": "/v"}]
+    item["spec"]["containers"][0]["env"] = [{"name": "MOUNT_BY_RUNTIME_FOR_DP", "value": "false"}]
+    old.create(item)
+    old.kubectl("wait", "pod/restarting", "--for=condition=Ready", "--timeout=120s")
+
+
+@pytest.fixture(scope="module")
+def before(old, pods, restarting):
     """The backup comes last, so that it knows all else."""
     until(lambda: cards_in_prometheus(old) == 24, "Prometheus knows the cards", pause=3)
     found = {"time": int(old.ssh("gpu01", "date +%s")), "fixed": fixed_settings(old), "accounts": accounts(old)}
@@ -191,6 +203,12 @@ def test_the_old_secrets_are_encrypted(site):
 
 def test_the_jobs_and_the_workspace_run_on(site, ann, pods):
     assert_jobs_run_on(site, ann, pods)
+
+
+def test_a_container_that_restarts_in_an_old_pod_is_guarded(site):
+    assert "guarded" not in site.kubectl("logs", "restarting")
+    site.kubectl("exec", "restarting", "--", "touch", "/v/end")
+    until(lambda: "guarded" in site.kubectl("logs", "restarting", expect=None), "it has restarted under the guard", 60)
 
 
 def test_logins_and_files_work(site, ann, workspace):

@@ -204,7 +204,7 @@ def test_apply_takes_the_runtimes_folder_from_a_job_that_started_without_the_gua
     until(lambda: last_line().endswith("containerd.sock"), "it has the socket")
     pods = ["get", "pods", "--selector=aictl.cluster/owner=bo,aictl.cluster/name=old"]
     before = bo.kubectl(*pods, "--output=jsonpath={..containerID}")
-    assert "without the runtime guard: vision/job-bo-old" in str(site.apply()["warnings"])
+    assert "unmount /run/containerd in the pod vision/job-bo-old" in str(site.apply()["changes"])
     until(lambda: last_line().endswith("sees"), "it has lost the socket", 30)
     assert bo.kubectl(*pods, "--output=jsonpath={..containerID}") == before
     bo.run("job", "cancel", "old", "--yes")
