@@ -14,7 +14,7 @@ from aictl.errors import AictlError, BadInput, Refused
 from aictl.files import write_atomically
 from aictl.site.model import Site
 from aictl.site.wording import listed, unknown
-from aictl.switches import difference, readings
+from aictl.switches import difference, readings, sent_secrets
 from aictl.switches.comware import Comware
 from aictl.switches.design import design_of
 from aictl.switches.dialect import Config, Dialect
@@ -49,6 +49,7 @@ class Switch:
     def __init__(self, site: Site, name: str) -> None:
         self.site, self.name, self.design = site, name, design_of(site, name)
         self.dialect = DIALECTS[self.design.settings.dialect]
+        self._sent = site.folder / BACKUPS / f"{name}.sent.json"
 
     def log_in(self) -> Session:
         return Session(self.site, self.name, self.dialect)
@@ -79,7 +80,18 @@ class Switch:
             if found["dialect"] != (stated := self.design.settings.dialect):
                 cause = f"{self.name} is a {found['model']} with {found['system']} {found['version']}, and no {stated}"
                 raise Refused(f"{cause}. Correct its `dialect`, or its address.")
-            return self._plan(session)[1:]
+            _, steps, notes = self._plan(session)
+        self._require_current_secrets(steps)
+        return steps, notes
+
+    def _require_current_secrets(self, steps: list[Step]) -> None:
+        """aictl does not replace one: a pair whose secrets differ for a moment splits, and both halves go on."""
+        to_send = "\n".join(difference.as_lines(steps))
+        for name in sent_secrets.changed(self._sent, vault.read(self.site)):
+            lines = [self.dialect.comparable(line.strip()) for line in self.rendered() if f"<{name}>" in line]
+            if lines and f"<{name}>" not in to_send:
+                cause = f"{name} has changed in the vault, and {self.name} still has the old one"
+                raise Refused(f"{cause}. Remove the line `{lines[0]} ...` on the switch, and run `aictl switch apply`.")
 
     def secrets_of(self, steps: list[Step]) -> dict[str, str]:
         names = re.findall(r"<(hosts\.[\w.-]+)>", "\n".join(difference.as_lines(steps)))
@@ -145,6 +157,7 @@ class Switch:
                     self._read_back(new)
                     timer.keep(first, new)
                     changes.warnings += self._read_back(new)  # The timer may have been first.
+                    sent_secrets.note(self._sent, secrets)
                     new.ask("return")
                     self._save(changes, new)
             except NoTimer:
