@@ -112,6 +112,15 @@ def _add(editor: Editor, site: Site, name: str, host: NewHost, after: str) -> No
     editor.insert(("hosts", name), entry | {"roles": host.roles or ["compute"]}, after)
 
 
+def _keep_monitoring_hosts(editor: Editor, site: Site, request: Request) -> None:
+    """By its name alone, a new control host could take the place of one that has the history."""
+    staying = [name for name in site.monitoring.hosts if name not in request.remove_hosts]
+    joining = [name for name, host in request.new_hosts.items() if "control" in (host.roles or ())]
+    unnamed = [name for name in staying if name not in site.settings.monitoring.hosts]
+    if any(new < name and new not in site.servers for new in joining for name in unnamed):
+        editor.put(("monitoring", "hosts"), staying)
+
+
 def _versions(site: Site, request: Request) -> dict[str, str]:
     kubernetes = request.kubernetes_version
     if request.restore_file:
@@ -142,6 +151,7 @@ def intend(current: Site, request: Request) -> Intent:
     for name, host in request.new_hosts.items():
         _add(editor, current, name, host, after)
         after = name
+    _keep_monitoring_hosts(editor, current, request)
     for name, host in request.replace_hosts.items():
         _require_free(current, name, host.address)
         if host.roles:

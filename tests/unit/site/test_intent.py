@@ -64,3 +64,9 @@ def test_containerd_can_be_chosen_apart_from_kubernetes(campus):
 def test_what_cannot_be_met(campus, fields, error, words):
     with pytest.raises(error, match=words):
         intent(campus, **fields)
+
+
+def test_a_new_control_host_takes_no_place_that_has_monitorings_history(campus):
+    campus.file.write_text(campus.file.read_text() + "monitoring: {enabled: true}\n")
+    found = intent(load_site(campus.folder), new_hosts={"ctl01": {"address": "192.0.2.14", "roles": "control"}})
+    assert found.site.monitoring.hosts == found.current.monitoring.hosts == ["gpu01", "gpu02"]
