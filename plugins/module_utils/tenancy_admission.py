@@ -1,4 +1,4 @@
-"""The admission webhook: what one person may keep in etcd, and how fast they may write to it."""
+"""The admission webhook: what one person may keep in etcd, how fast they may write, and what is not theirs."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ import json
 import threading
 import time
 from collections.abc import Callable
+from urllib.parse import quote
 
 from ansible_collections.aictl.cluster.plugins.module_utils.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.tenancy_names import (
     OWNER,
+    TENANT_OWNER,
     Item,
     collection,
     members_of,
@@ -18,6 +20,8 @@ from ansible_collections.aictl.cluster.plugins.module_utils.tenancy_names import
     user_of,
 )
 
+_SHARED = "aictl.cluster/shared"
+_TENANTS_CLAIMS = {"files", "public", "cache"}
 KIB, MIB = 1 << 10, 1 << 20
 # By group. All that users can make, and what controllers make of it.
 COUNTED = {
@@ -72,6 +76,22 @@ def _taken_name(api: Api, request: Item, owner: str) -> str | None:
     return None
 
 
+def _foreign_claim(api: Api, request: Item, owner: str) -> str | None:
+    volumes = request["object"]["spec"].get("volumes", [])
+    names = {volume["persistentVolumeClaim"]["claimName"] for volume in volumes if "persistentVolumeClaim" in volume}
+    for name in sorted(names - _TENANTS_CLAIMS):
+        path = collection("", "v1", request["namespace"], "persistentvolumeclaims")
+        # The pod would wait, and get the claim that a classmate makes later.
+        if not (claim := api.find(f"{path}/{quote(name, safe='')}")):
+            return f"there is no claim {name}. Make it first"
+        if owner_of(claim) in (owner, TENANT_OWNER) or claim["metadata"].get("labels", {}).get(_SHARED) == "true":
+            continue
+        # With no label it is the admin's gift to the tenant, unless Kubernetes made it for a pod's ephemeral volume.
+        if owner_of(claim) or claim["metadata"].get("ownerReferences"):
+            return f"the claim {name} belongs to {owner_of(claim) or 'another pod'}, and lacks the label {_SHARED}=true"
+    return None
+
+
 def _excess(api: Api, request: Item, owner: str) -> str | None:
     kind, item = request["resource"], request["object"]
     resource = kind["resource"]
@@ -97,6 +117,8 @@ def refusal(api: Api, budgets: WriteBudgets, request: Item) -> str | None:
     if request["resource"]["resource"] != "secrets" and _size(item) > _LARGEST:
         return f"it is larger than {_LARGEST // KIB} KiB. Put data in files, and not in its spec"
     if request["operation"] == "CREATE" and (objection := _taken_name(api, request, owner)):
+        return objection
+    if request["resource"]["resource"] == "pods" and (objection := _foreign_claim(api, request, owner)):
         return objection
     if objection := _excess(api, request, owner):
         return objection

@@ -78,6 +78,15 @@ def test_nobody_takes_the_name_of_a_classmates_model(eve, flo):
     assert "kept for the work of flo" in eve.kubectl("create", "--filename=-", item=service, expect=1)
 
 
+def test_a_classmates_claim_cannot_be_mounted(eve, flo):
+    spec = {"accessModes": ["ReadWriteMany"], "storageClassName": "data", "resources": {"requests": {"storage": "1Gi"}}}
+    flo.kubectl("create", "--filename=-", item=own("PersistentVolumeClaim", "thesis", "flo", spec=spec))
+    spec = eve.shell_job("model", "true", "--dry-run")["objects"][0]["spec"]["template"]["spec"]
+    spec["volumes"].append({"name": "hers", "persistentVolumeClaim": {"claimName": "thesis"}})
+    said = eve.kubectl("create", "--filename=-", item=own("Pod", "reader", "eve", spec=spec), expect=1)
+    assert "the claim thesis belongs to flo" in said
+
+
 def test_one_student_cannot_fill_etcd_and_a_classmate_goes_on(site, eve, flo):
     large = [own("Secret", f"eve.{number}", "eve", stringData={"a": "x" * 1_000_000}) for number in range(16)]
     said = eve.kubectl("create", "--filename=-", item={"apiVersion": "v1", "kind": "List", "items": large}, expect=1)

@@ -17,7 +17,7 @@ USER = "system:serviceaccount:aictl-users:{}".format
 
 
 def item(name, owner, **body):
-    return {"metadata": {"name": name, "uid": f"uid-{name}", "labels": {OWNER: owner}}, **body}
+    return {"metadata": {"name": name, "uid": f"uid-{name}", "labels": {OWNER: owner}}, "spec": {}, **body}
 
 
 class Cluster:
@@ -93,15 +93,28 @@ def test_pods_are_counted_for_their_owner_also_when_a_controller_makes_them():
     assert refusal(Cluster(*ended), item("more", "bo")) is None
 
 
+def test_a_classmates_claim_is_mounted_only_if_it_is_shared():
+    shared = item("notes", "ann")
+    shared["metadata"]["labels"]["aictl.cluster/shared"] = "true"
+    cluster = Cluster(item("thesis", "ann"), item("mine", "bo"), item("gift", ""), shared)
+
+    def mounting(name):
+        return refusal(cluster, item("a", "bo", spec={"volumes": [{"persistentVolumeClaim": {"claimName": name}}]}))
+
+    assert [mounting(name) for name in ("files", "mine", "gift", "notes")] == [None] * 4
+    assert "belongs to ann" in mounting("thesis")
+    assert "Make it first" in mounting("later")
+
+
 def test_a_large_spec_is_refused():
-    assert "larger than 128 KiB" in refusal(Cluster(), item("a", "bo", spec="x" * 140_000))
+    assert "larger than 128 KiB" in refusal(Cluster(), item("a", "bo", spec={"a": "x" * 140_000}))
 
 
 def test_nobody_spends_a_classmates_budget():
     budgets = admission.WriteBudgets(lambda: 0)
     for _ in range(200):
-        refusal(Cluster(), item("a", "bo", spec="x" * 100_000), USER("ann"), budgets)
-        refusal(Cluster(), item("a", "bo", spec="x" * 100_000), USER("bo"), budgets, dryRun=True)
+        refusal(Cluster(), item("a", "bo", spec={"a": "x" * 100_000}), USER("ann"), budgets)
+        refusal(Cluster(), item("a", "bo", spec={"a": "x" * 100_000}), USER("bo"), budgets, dryRun=True)
     assert budgets.spend("bo", admission.BUDGET)
 
 
