@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aictl.acceptance.checklist import Clause
+from aictl.acceptance.claim import claimed
 from aictl.acceptance.folder import alone
 from aictl.acceptance.registry import CHECKS
 from aictl.acceptance.seen import VERDICTS, Seen, Stop, verdict_of
@@ -31,11 +32,12 @@ def open_trial(site: Site, image: str | None, models: Sequence[str], warn: Calla
 
     with alone(site), tempfile.TemporaryDirectory(prefix="aictl-accept-") as folder:
         trial = Trial(Witness(site, Path(folder)), image, models)
-        clear()
-        try:
-            yield trial
-        finally:
+        with claimed(trial.witness):
             clear()
+            try:
+                yield trial
+            finally:
+                clear()
 
 
 def _observe(trial: Trial, clause: Clause) -> list[Seen]:
