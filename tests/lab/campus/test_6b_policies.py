@@ -11,6 +11,8 @@ from lab_students import SMALL
 
 pytestmark = [needs_lab, pytest.mark.in_order]
 NAS_DATA, NAS_MANAGEMENT, VIP = "192.0.2.30 2049", "192.0.2.20 8088", "192.0.2.10"
+# The port guard leaves this open, so only a policy can close it.
+DNS_METRICS = "10.96.0.10 9153"
 SERVE = "exec httpd -f -p 8080 -h /job"
 
 
@@ -62,8 +64,8 @@ def pods(site):
         return len(found) == 5 and found
 
     site.create(*gateway(), pod("free", "gpu01", "sleep", "600"))
-    # The first thing that each pod does is to try the NAS.
-    script = f"trap exit TERM; {knocks([NAS_DATA])}; echo tried; ({SERVE}) & wait"
+    # The first thing that each pod does is to try a port that is not for it.
+    script = f"trap exit TERM; {knocks([DNS_METRICS])}; echo tried; ({SERVE}) & wait"
     for tenant, place in (("red", ["--nodes=2", "--node=gpu01", "--node=gpu02"]), ("blue", ["--node=gpu01"])):
         site.json("tenant", "create", tenant, f"--admin={tenant}-admin")
         options = [f"--user={tenant}-admin", "--framework=command", f"--image={IMAGE}", *SMALL, *place]
@@ -74,13 +76,13 @@ def pods(site):
         list(pool.map(lambda name: site.do("tenant", "delete", name, "--evict-jobs", "--delete-data"), ("red", "blue")))
 
 
-def test_a_pod_with_no_policy_reaches_the_nas_and_no_tenant(site, pods):
+def test_a_pod_with_no_policy_reaches_a_service_but_no_tenant_and_not_the_nas(site, pods):
     tenants = [port_of(pods[place]) for place in (("red", "gpu01"), ("red", "gpu02"))]
-    expect(inside(site, pods["default", "gpu01"]), [NAS_DATA, NAS_MANAGEMENT], tenants)
+    expect(inside(site, pods["default", "gpu01"]), [DNS_METRICS], [*tenants, NAS_DATA, NAS_MANAGEMENT])
 
 
 def test_a_job_reaches_its_peers_by_name_and_the_gateway_but_no_other_tenant_and_not_the_nas(site, pods):
-    own, closed = [pods["red", "gpu01"], pods["red", "gpu02"]], [NAS_DATA, NAS_MANAGEMENT]
+    own, closed = [pods["red", "gpu01"], pods["red", "gpu02"]], [NAS_DATA, NAS_MANAGEMENT, DNS_METRICS]
     closed += [f"192.0.2.13 {port}" for port in (22, 2379, 5080, 10250)]
     peers = [f"{item['spec']['hostname']}.{item['spec']['subdomain']} 8080" for item in own]
     services = [f"{VIP} 443", "stand-in.aictl-platform 443", "kubernetes.default 443"]
@@ -104,7 +106,7 @@ def test_apply_closes_a_policy_that_is_open(site, pods):
     everywhere = [{"op": "add", "path": "/spec/egress/-", "value": {"to": [{"ipBlock": {"cidr": "0.0.0.0/0"}}]}}]
     site.kubectl("patch", "networkpolicy/tenant", "-n", "red", "--type=json", "-p", json.dumps(everywhere))
     run = inside(site, pods["red", "gpu01"])
-    expect(run, [NAS_DATA], [])
+    expect(run, [DNS_METRICS], [NAS_DATA])
     assert "tenant red: write NetworkPolicy tenant" in str(site.apply()["changes"])
-    expect(run, [f"{VIP} 443"], [NAS_DATA])
+    expect(run, [f"{VIP} 443"], [DNS_METRICS])
     assert site.json("tenant", "edit", "red")["changes"] == []
