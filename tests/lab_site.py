@@ -31,7 +31,7 @@ needs_lab = pytest.mark.skipif(bool(_lacking), reason=f"the lab needs {'; '.join
 _FINGERPRINT = r"""
 folders="/etc /usr/local /opt /var/lib/aictl"
 find $folders -type f -printf '%p %m %s %T@\n' -o -type l -printf '%p %l\n' 2>/dev/null | sort |
-  grep -v -e ^/var/lib/aictl/site.json -e ^/var/lib/aictl/accounts- -e ^/var/lib/aictl/bundle/removed.json
+  grep -v -e ^/var/lib/aictl/site -e '^/var/lib/aictl/[.]*accounts-' -e ^/var/lib/aictl/bundle/removed.json
 if [ -d /var/lib/dpkg ]; then dpkg-query --show; else rpm --query --all | sort; fi
 hostname
 for unit in aictl-bundle aictl-pod-network chrony chronyd containerd haproxy keepalived kubelet; do

@@ -6,6 +6,7 @@ from typing import Any
 
 from aictl.engine import ssh
 from aictl.errors import AictlError
+from ansible_collections.aictl.cluster.plugins.module_utils.tenancy import CARRYING_OVER
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes
 from ansible_collections.aictl.cluster.plugins.plugin_utils.action import Action, Result
 from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this_run
@@ -21,12 +22,15 @@ class ActionModule(Action):
         site, changes = this_run().intent.site, Changes()
         with (
             open_office(site, self._task.check_mode, host) as opened,
-            changing(opened, step, restoring=step == "carry_over") as office,
+            changing(opened, step, restoring=step in CARRYING_OVER) as office,
         ):
             if step == "sync":
                 office.warnings += tenants.sync(office)
-            elif step == "carry_over":
-                carry_over.carry_over(office, datetime.fromisoformat(this_run().notes.read()["archive"]["created"]))
+            elif step == "carry_over_access":
+                backed_up = datetime.fromisoformat(this_run().notes.read()["archive"]["created"])
+                carry_over.carry_over_access(office, backed_up)
+            elif step == "carry_over_tenants":
+                carry_over.carry_over_tenants(office)
         for change in office.changes:
             changes.make(f"{change['host']}: {change['what']}")
         changes.warnings = office.warnings
@@ -47,4 +51,4 @@ class ActionModule(Action):
             if step != "save":
                 raise
             # The restore may be what mends this.
-            return {"notes": [f"passwords that users have changed since the last user command may go back: {error}"]}
+            return {"notes": [f"the restore goes by the copies of the accounts that there are already, as {error}"]}

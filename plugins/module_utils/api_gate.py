@@ -33,7 +33,7 @@ table {_TABLE} {{
   }}
   chain output {{
     type filter hook output priority -20;
-    fib daddr type local tcp dport {API_PORT} meta skuid != {{ {allowed} }} reject with tcp reset
+    tcp dport {API_PORT} meta skuid != {{ {allowed} }} reject with tcp reset
   }}
 }}
 """

@@ -13,7 +13,15 @@ import time
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils import archive, encryption, etcd, ledger, record
+from ansible_collections.aictl.cluster.plugins.module_utils import (
+    api_gate,
+    archive,
+    encryption,
+    etcd,
+    folder_copies,
+    ledger,
+    record,
+)
 from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import PKI
 from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text, replacing, write_atomically
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, attempt, run
@@ -75,6 +83,7 @@ def _write(path: Path, facts: dict[str, Any], address: str | None) -> None:
             tar.add(record.PATH, "site.json")
             for name in AUTHORITIES:
                 tar.add(PKI / name, f"pki/{name}")
+            folder_copies.add_to(tar, json.loads(read_text(record.PATH)))
             with tempfile.TemporaryFile(dir=record.PATH.parent) as usage:
                 if ledger.export(usage):
                     tar.add(f"/proc/self/fd/{usage.fileno()}", USAGE)
@@ -86,6 +95,11 @@ def create(changes: Changes, address: str, folder: str, keep: int, reason: str) 
     # A restore is for just such a host. It keeps the data's folder all the same.
     if reason == "restore" and not (site and all(map(Path.exists, [etcd.DATABASE, *map(PKI.joinpath, AUTHORITIES)]))):
         return {"name": None}
+    # Its data is an earlier backup's, whose users must not pass for today's. The restore's first run has saved those.
+    if api_gate.is_closed() and reason == "restore":
+        return {"name": None}
+    if api_gate.is_closed() and reason != "recovery":
+        raise HostError("a restore is under way, or was cut short", "Wait for it, or run it again.")
     if not changes.make(f"back up to {path}"):
         return {"name": path.name}
     if not site:

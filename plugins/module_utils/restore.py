@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils import (
+    api_gate,
     archive,
     backups,
     certificates,
@@ -132,12 +133,16 @@ def _start(node: dict[str, Any], cluster: Sequence[dict[str, Any]], secrets_key:
 
 
 def take_stage(
-    changes: Changes, stage: str, node: dict[str, Any], cluster: Sequence[dict[str, Any]], secrets_key: int
+    changes: Changes, stage: str, login: str, node: dict[str, Any], cluster: Sequence[dict[str, Any]], secrets_key: int
 ) -> None:
     if stage == "stop" and changes.make("stop its control plane"):
         _stop()
     elif stage == "start" and changes.make(f"restore etcd, and keep any old data in {etcd.DATA}.before-restore-*"):
+        api_gate.close(login)
         _start(node, cluster, secrets_key)
+    elif stage == "open" and not changes.check_mode:
+        api_gate.remove()
+        systemd.act("restart", "kubelet")
     elif stage == "finish" and not changes.check_mode:
         control_settings.keep_cluster_config(Changes(), node["localAPIEndpoint"]["advertiseAddress"], cluster[0])
         certificates.follow_rotation()

@@ -8,10 +8,12 @@ from ansible_collections.aictl.cluster.plugins.module_utils.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, retry
 
+CARRYING_OVER = ["carry_over_access", "carry_over_tenants"]
+
 
 def look(changes: Changes, address: str, step: str) -> dict[str, Any]:
     if not Kubectl(address).answers(changes):
         return {"has_work": False}
     found = retry(lambda: Api(address).items("/api/v1/namespaces?fieldSelector=metadata.name=aictl-users"), 30)
     # A backup may be older than the first tenant.
-    return {"has_work": bool(found) or step == "carry_over"}
+    return {"has_work": bool(found) or step in CARRYING_OVER}

@@ -6,7 +6,11 @@ options:
   stage:
     description: The stage.
     type: str
-    choices: ["stop", "start", "finish"]
+    choices: ["stop", "start", "open", "finish"]
+    required: true
+  login:
+    description: The controller's user. From C(start) to C(open), only it and root reach the API server.
+    type: str
     required: true
   node:
     description: C(nodeRegistration) and C(localAPIEndpoint), as kubeadm names them.
@@ -29,7 +33,8 @@ from ansible_collections.aictl.cluster.plugins.module_utils.restore import take_
 if __name__ == "__main__":
     run_module(
         take_stage,
-        stage={"type": "str", "choices": ["stop", "start", "finish"], "required": True},
+        stage={"type": "str", "choices": ["stop", "start", "open", "finish"], "required": True},
+        login={"type": "str", "required": True},
         node={"type": "dict", "required": True},
         cluster={"type": "list", "elements": "dict", "required": True},
         secrets_key={"type": "int", "no_log": False, "required": True},

@@ -8,18 +8,18 @@ options:
     type: str
     required: true
   step:
-    description: C(save) copies the accounts out of etcd before a restore, and C(carry_over) brings them back after it.
+    description: C(save) copies the accounts out of etcd before a restore, and the last two bring them back after it.
     type: str
-    choices: ["sync", "save", "carry_over"]
+    choices: ["sync", "save", "carry_over_access", "carry_over_tenants"]
     default: sync
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.module import run_module
-from ansible_collections.aictl.cluster.plugins.module_utils.tenancy import look
+from ansible_collections.aictl.cluster.plugins.module_utils.tenancy import CARRYING_OVER, look
 
 if __name__ == "__main__":
     run_module(
         look,
         address={"type": "str", "required": True},
-        step={"type": "str", "choices": ["sync", "save", "carry_over"], "default": "sync"},
+        step={"type": "str", "choices": ["sync", "save", *CARRYING_OVER], "default": "sync"},
     )

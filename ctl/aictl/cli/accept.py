@@ -145,6 +145,7 @@ def accept(
         files = report.write(site, run, place)
     print_json(run | {"files": list(map(str, files))}) if as_json else _print_run(run)
     say(f"The report is in {place}.")
+    operation.exchange_copies(site)
     ran = filter(None, run["drills"].values() if with_drills else ())
     raise typer.Exit(any(own["verdict"] == "fail" for own in (*judged, *ran)))
 
@@ -183,6 +184,7 @@ def drill(
     else:
         print(f"{name}: {found['verdict'].replace('fail', 'FAIL')}")
         _print_found(found, everything=True)
+    operation.exchange_copies(site)
     raise typer.Exit(found["verdict"] != "pass")
 
 
@@ -209,6 +211,7 @@ def add(
         raise BadInput(f"{clause} is not manual, so only its check gives evidence. See `aictl accept --dry-run`.")
     attachments.attach(site, clause, file, note, by or getpass.getuser())
     say("Attached. `aictl report acceptance` writes the last report again with it.")
+    operation.exchange_copies(site)
 
 
 @evidence_app.command("list")

@@ -1,6 +1,7 @@
 """What the commands that change hosts share: their options, the question, the run and its report."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -47,6 +48,14 @@ def confirm(question: str, assumed: bool) -> None:
         typer.confirm(question, abort=True, err=True)
 
 
+def exchange_copies(site: "Site", hosts: Sequence[str] | None = None) -> None:
+    """After a command: the newest daily backup comes here, and this folder's own files go into the next one."""
+    from aictl.cluster import offsite
+
+    for message in offsite.exchange(site, hosts):
+        say(f"warning: {message}")
+
+
 def run(
     site: "Site", command: str, playbook: str, request: "Request | None", check: bool, passphrase: str | None = None
 ) -> tuple["Outcome", Path]:
@@ -54,7 +63,10 @@ def run(
     from aictl.engine.history import run_recorded
 
     with showing_progress() as observer:
-        return run_recorded(site, command, playbook, check, observer, request, passphrase)
+        outcome, log = run_recorded(site, command, playbook, check, observer, request, passphrase)
+    if not check and not outcome.failures:
+        exchange_copies(site)
+    return outcome, log
 
 
 def operate(

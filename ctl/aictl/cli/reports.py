@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aictl.cli.common import JsonOption, open_site, print_json, print_rows, say
+from aictl.cli.operation import exchange_copies
 from aictl.cli.storage import mount_row
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ def status(context: typer.Context, as_json: JsonOption = False) -> None:
 
     site = open_site(context)
     found = read_status(site)
+    exchange_copies(site, [host["name"] for host in found["hosts"] if host["state"] != "unknown"])
     if as_json:
         print_json(found)
         return

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aictl.cli.common import JsonOption, open_site, print_json, print_rows, say
+from aictl.cli.operation import exchange_copies
 from aictl.errors import BadInput
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ def set_secret(context: typer.Context, name: Annotated[str, typer.Argument(help=
     ask_vault_password(site := open_site(context))
     vault.store(site, name, _typed(name))
     say(f"{name} is in {site.folder / vault.FILE}.")
+    exchange_copies(site)
 
 
 @app.command()
@@ -79,3 +81,4 @@ def rotate(context: typer.Context) -> None:
     vault.read(site)
     vault.rotate(site, os.environ.get(vault.NEW_PASSWORD) or _typed("new vault password"))
     say(f"{file} has its new password. Backups and other copies of the site still open with the old one.")
+    exchange_copies(site)

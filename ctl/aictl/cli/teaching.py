@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aictl.cli.common import open_site, print_changes, print_json, say, site_path
+from aictl.cli.operation import exchange_copies
 from aictl.errors import BadInput
 
 if TYPE_CHECKING:
@@ -107,6 +108,8 @@ def changing_office(context: typer.Context, dry_run: bool, *subjects: str) -> It
     command = " ".join([*context.command_path.split()[-2:], *subjects])
     with office_of(context, dry_run) as office, changing(office, command) as locked:
         yield locked
+    if not dry_run:
+        exchange_copies(office.site)
 
 
 @contextmanager

@@ -25,9 +25,9 @@ from aictl.site.load import SITE_FILE
 from aictl.site.model import Site
 from ansible_collections.aictl.cluster.plugins.module_utils import archive
 from ansible_collections.aictl.cluster.plugins.module_utils.backups import AUTHORITIES, USAGE
+from ansible_collections.aictl.cluster.plugins.module_utils.folder_copies import PREFIX
 from ansible_collections.aictl.cluster.plugins.module_utils.work import HostError
 
-_FOLDER = "folder/"
 _KEPT_FOLDERS = ("acceptance", "checklists", "packages", ".aictl/switches")
 
 
@@ -78,7 +78,7 @@ def scratch_beside(target: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _folder_files(site: Site) -> dict[str, Path]:
+def folder_files(site: Site) -> dict[str, Path]:
     """What only this machine has, or has in a newer state than the hosts."""
     paths = [site.folder / name for name in generation.site_files(site)]
     paths += [site.resolve(name) for name in (site.settings.ssh.known_hosts, site.settings.ssh.key) if name]
@@ -89,11 +89,13 @@ def _folder_files(site: Site) -> dict[str, Path]:
 
 def add_site_folder(source: Path, target: Path, key: bytes, slot: dict[str, str], site: Site) -> None:
     facts = read_backup_head(str(source)).facts
+    own = {PREFIX + name: path for name, path in folder_files(site).items()}
     with archive.opened(source, key) as old, archive.writing(target, key, facts, slot) as new:
         for entry in old:
-            new.addfile(entry, old.extractfile(entry))
-        for name, path in _folder_files(site).items():
-            new.add(path, _FOLDER + name)
+            if entry.name not in own:
+                new.addfile(entry, old.extractfile(entry))
+        for name, path in own.items():
+            new.add(path, name)
 
 
 def _require_whole_snapshot(tar: tarfile.TarFile) -> None:
@@ -117,7 +119,7 @@ def open_backup(file: str, passphrase: str) -> Opened:
             record = json.load(archive.member(tar, "site.json"))
             for name in AUTHORITIES:
                 archive.member(tar, f"pki/{name}")
-            names = {name.removeprefix(_FOLDER) for name in tar.getnames() if name.startswith(_FOLDER)}
+            names = {name.removeprefix(PREFIX) for name in tar.getnames() if name.startswith(PREFIX)}
             return Opened(head.facts, key, record, sorted({*names, *record["files"]}), USAGE in tar.getnames())
     except HostError as error:
         raise Refused(with_advice(f"{file}: {error}", error.advice)) from None
@@ -126,7 +128,7 @@ def open_backup(file: str, passphrase: str) -> Opened:
 def unpack_site(file: str, opened: Opened, folder: Path) -> None:
     """Into a folder that has no site. Edits that were never applied are set aside, as `site pull` would."""
     with archive.opened(Path(file), opened.key) as tar:
-        entries = {entry.name.removeprefix(_FOLDER): entry for entry in tar if entry.name.startswith(_FOLDER)}
+        entries = {entry.name.removeprefix(PREFIX): entry for entry in tar if entry.name.startswith(PREFIX)}
         for name, entry in sorted(entries.items(), key=lambda pair: pair[0] == SITE_FILE):
             if not (path := generation.inside(folder, name)).exists():
                 write_atomically(path, archive.member(tar, entry.name).read(), 0o644 if entry.mode & 0o44 else 0o600)

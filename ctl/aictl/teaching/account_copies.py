@@ -1,103 +1,59 @@
-"""Copies of the tenants' and users' records outside etcd, so that a restore does not take them back in time.
+"""The copies of the accounts that commands leave, and the reading of all copies for a restore.
 
-One lies on the share, and one on each control host that a command has gone through. Any two merge into the same
-result in any order: of two records the one that was seen later counts, and an id that was removed stays so.
+A command writes to the control host that it goes through, to the share, and to the site's folder. Each control host's
+recorder keeps a second file on its host and on the share.
 """
 
 import json
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from functools import partial
+from pathlib import Path
 
+from aictl.engine.history import state_folder
 from aictl.errors import AictlError
+from aictl.files import write_atomically
 from aictl.teaching import folders, ids
-from aictl.teaching.api import Item
-from aictl.teaching.names import TENANT
-from aictl.teaching.office import FORMAT, Office, stored
-from aictl.teaching.records import DELETING, Tenant, User, user_accounts, user_secrets
+from aictl.teaching.api import manifest
+from aictl.teaching.names import USERS
+from aictl.teaching.office import Office, stored
+from ansible_collections.aictl.cluster.plugins.module_utils import accounts
+from ansible_collections.aictl.cluster.plugins.module_utils.accounts import Accounts, History, merged, updated
 
-# By UID or GID. Each has its `value`, etcd's `revision` of it, and when that was first `seen`, by a host's clock.
-# Revisions cannot order them: after several restores they may go back.
-Entries = dict[str, dict[str, Any]]
-_KINDS = ("tenants", "users", "credentials")
+_ON_HOST = "/var/lib/aictl"
 
 
-@dataclass
-class Accounts:
-    tenants: Entries = field(default_factory=dict)
-    users: Entries = field(default_factory=dict)
-    # The id of each user's ServiceAccount, which all of the user's tokens name.
-    credentials: Entries = field(default_factory=dict)
-    removed: list[int] = field(default_factory=list)
-
-    @property
-    def last_id(self) -> int:
-        return max([*map(int, (*self.tenants, *self.users)), *self.removed], default=0)
+def reader(office: Office) -> accounts.Get:
+    return partial(office.api.ask, "GET")
 
 
-def merged(copies: Iterable[Accounts]) -> Accounts:
-    copies, result = list(copies), Accounts()
-    removed = {number for copy in copies for number in copy.removed}
-    for kind in _KINDS:
-        entries = [pair for copy in copies for pair in getattr(copy, kind).items() if int(pair[0]) not in removed]
-        setattr(result, kind, dict(sorted(entries, key=lambda pair: (pair[1]["seen"], pair[1]["revision"]))))
-    result.removed = sorted(removed)
-    return result
-
-
-def updated(known: Accounts, present: Accounts) -> Accounts:
-    """What the cluster has now counts, even if a clock has been set back."""
-    news = Accounts(removed=present.removed)
-    for kind in _KINDS:
-        for key, entry in getattr(present, kind).items():
-            if not (old := getattr(known, kind).get(key)):
-                getattr(news, kind)[key] = entry
-            elif old | {"seen": 0} != entry | {"seen": 0}:
-                getattr(news, kind)[key] = entry | {"seen": max(entry["seen"], old["seen"] + 1)}
-    return merged([known, news])
-
-
-def in_cluster(office: Office, seen: int) -> Accounts:
-    def entry_of(item: Item, value: Any) -> dict[str, Any]:
-        return {"value": value, "revision": int(item["metadata"]["resourceVersion"]), "seen": seen}
-
-    found, accounts, doomed = Accounts(), user_accounts(office.api), set()
-    for namespace in office.api.items("/api/v1/namespaces", TENANT):
-        tenant = Tenant.of(namespace)
-        found.tenants[str(tenant.gid)] = entry_of(namespace, asdict(tenant))
-        if DELETING in namespace["metadata"]["annotations"]:
-            found.removed.append(tenant.gid)
-            doomed.add(tenant.name)
-    for secret in user_secrets(office.api):
-        user = User.of(secret)
-        found.users[str(user.uid)] = entry_of(secret, asdict(user))
-        if account := accounts.get(user.name):
-            found.credentials[str(user.uid)] = entry_of(account, account["metadata"]["uid"])
-        if user.is_leaving or user.tenant in doomed:
-            found.removed.append(user.uid)
-    return found
+def write_history(office: Office, history: History) -> None:
+    text = json.dumps({"format": accounts.FORMAT} | history._asdict(), sort_keys=True)
+    office.api.apply(manifest("ConfigMap", accounts.HISTORY, USERS, data={"history.json": text}))
 
 
 def _places(office: Office) -> dict[str, list[folders.Call]]:
-    """Each copy's path, and the checks that come before its use."""
-    name, root = f"accounts-{office.door.cluster_id}.json", office.offer["root"]
-    places: dict[str, list[folders.Call]] = {f"/var/lib/aictl/{name}": []}
-    if root:
-        places[f"{root}/tenants/{name}"] = [("share", root), ("folder", f"{root}/tenants", "0755", 0, 0)]
+    """Each folder with copies, and the checks that come before its use."""
+    places: dict[str, list[folders.Call]] = {_ON_HOST: []}
+    if root := office.offer["root"]:
+        places[f"{root}/tenants"] = [("share", root), ("folder", f"{root}/tenants", "0755", 0, 0)]
     return places
 
 
-def _read(office: Office, host: str, path: str) -> list[Accounts]:
-    lines = folders.run(office, host, [*_places(office)[path], ("print_line", path)])
+def _own_copy(office: Office) -> Path:
+    return state_folder(office.site) / accounts.file_name(office.door.cluster_id)
+
+
+def _read(office: Office, host: str, folder: str) -> list[Accounts]:
+    names = [accounts.file_name(office.door.cluster_id, recorded) for recorded in (False, True)]
+    lines = folders.run(office, host, [*_places(office)[folder], *(("print_line", f"{folder}/{n}") for n in names)])
     return [Accounts(**stored(line)) for line in lines if line.startswith("{")]
 
 
 def read_all(office: Office) -> list[Accounts]:
     """Every copy that can be reached."""
-    on_hosts, *on_share = _places(office)
-    places = [(host, on_hosts) for host in office.site.with_role("control")]
-    places += [(office.door.host, path) for path in on_share]
+    _, *on_share = _places(office)
+    places = [(host, _ON_HOST) for host in office.site.with_role("control")]
+    places += [(office.door.host, folder) for folder in on_share]
     copies = []
     with ThreadPoolExecutor(8) as pool:
         for reading in [pool.submit(_read, office, *place) for place in places]:
@@ -105,24 +61,38 @@ def read_all(office: Office) -> list[Accounts]:
                 copies += reading.result()
             except AictlError as error:
                 office.warnings.append(f"a copy of the accounts was not read: {error}")
+    # Only as a last resort: a laptop that has lain idle may know ids that have since gone to others.
+    if not copies and _own_copy(office).exists():
+        return [Accounts(**stored(_own_copy(office).read_bytes()))]
     return copies
+
+
+def _keep_history(office: Office, newest: Accounts) -> None:
+    """In the cluster, where each recorder finds it, also one that was down during a removal."""
+    history = accounts.read_history(reader(office))
+    if history:
+        if history.removed != newest.removed:
+            write_history(office, history._replace(removed=newest.removed))
+    elif taken := range(ids.FIRST, ids.last_taken(office) + 1):
+        # Whoever was removed before the first copy left only a gap among the ids.
+        known = newest.tenants | newest.users
+        newest.removed = sorted({*newest.removed, *(number for number in taken if str(number) not in known)})
+        write_history(office, History(newest.removed, {}))
 
 
 def save(office: Office) -> None:
     """A share that is down does not stand in the way, or nobody could be locked out meanwhile."""
-    on_host, *on_share = _places(office)
-    copies = {on_host: _read(office, office.door.host, on_host)}
-    for path in on_share:
+    _, *on_share = _places(office)
+    copies = {_ON_HOST: _read(office, office.door.host, _ON_HOST)}
+    for folder in on_share:
         try:
-            copies[path] = _read(office, office.door.host, path)
+            copies[folder] = _read(office, office.door.host, folder)
         except AictlError as error:
             office.warnings.append(f"the share has no new copy of the accounts: {error}")
-    present = in_cluster(office, int(folders.run(office, office.door.host, [("date", "+%s")])[-1]))
-    if not any(copies.values()):
-        # Whoever was removed before the first copy left only a gap among the ids.
-        taken, in_use = range(ids.FIRST, ids.last_taken(office) + 1), present.tenants | present.users
-        present.removed += [number for number in taken if str(number) not in in_use]
-    newest = updated(merged(copy for found in copies.values() for copy in found), present)
-    text = json.dumps({"format": FORMAT} | asdict(newest), sort_keys=True)
-    if stale := [path for path, found in copies.items() if found != [newest]]:
-        folders.run(office, office.door.host, [("write_private", path, text) for path in stale])
+    now = int(folders.run(office, office.door.host, [("date", "+%s")])[-1])
+    known = merged(copy for found in copies.values() for copy in found)
+    newest = updated(known, accounts.in_cluster(reader(office), now))
+    _keep_history(office, newest)
+    name, text = accounts.file_name(office.door.cluster_id), newest.as_text()
+    folders.run(office, office.door.host, [("write_private", f"{folder}/{name}", text) for folder in copies])
+    write_atomically(_own_copy(office), text, 0o600)

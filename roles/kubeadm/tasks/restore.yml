@@ -9,6 +9,7 @@
 - name: Stop the control plane
   aictl.cluster.restore_stage: &stage
     stage: "{{ _kubeadm_stage }}"
+    login: "{{ ansible_user }}"
     node: "{{ _kubeadm_node }}"
     cluster: "{{ _kubeadm_cluster }}"
     secrets_key: "{{ preflight_cluster.encryption.wanted }}"
@@ -23,11 +24,21 @@
     address: "{{ aictl_address }}"
     timeout: "{{ aictl_request.health_timeout }}"
 
-# Before the finish, so that nothing but this restore can run until it is done.
-- name: Bring the tenants and users back to the present
+- name: Bring the users and their keys back to the present
   aictl.cluster.tenants:
     address: "{{ aictl_address }}"
-    step: carry_over
+    step: carry_over_access
+  when: inventory_hostname == preflight_cluster.lead and not ansible_check_mode
+
+- name: Let everyone reach the API again
+  aictl.cluster.restore_stage: *stage
+  vars: {_kubeadm_stage: open}
+
+# Before the finish, so that nothing but this restore can run until it is done.
+- name: Bring the tenants back to the present
+  aictl.cluster.tenants:
+    address: "{{ aictl_address }}"
+    step: carry_over_tenants
   when: inventory_hostname == preflight_cluster.lead and not ansible_check_mode
 
 - name: Finish the restore

@@ -1,17 +1,20 @@
 """Keys, backups and restores on a cluster with users. It needs the share of the storage tests."""
 
+import hashlib
 import json
 import shutil
 import subprocess
 
 import pytest
 
+from ansible_collections.aictl.cluster.plugins.module_utils import archive
 from lab_accounts import is_password_of, records, stored_secrets
 from lab_site import BARE, LabSite, causes, needs_lab
 from lab_students import Student
 
 pytestmark = [needs_lab, pytest.mark.in_order]
 CONTROL = ["gpu01", "gpu02", "npu01"]
+SAVED, SWAPPED = "/var/backups/aictl/*-restore-*", "/var/lib/etcd/member.before-restore*"
 
 
 @pytest.fixture(autouse=True)
@@ -32,10 +35,40 @@ def test_secrets_are_encrypted_and_each_act_is_in_the_audit_log(site):
     assert (event["verb"], event["user"]["username"], event["level"]) == ("create", "kubernetes-admin", "Metadata")
 
 
-def test_a_daily_backup_leaves_its_host(site):
+def test_a_daily_backup_leaves_its_host_and_holds_what_only_the_laptop_had(site):
+    (site.folder / "checklists").mkdir(exist_ok=True)
+    (site.folder / "checklists" / "notes.txt").write_text("ours")
+    site.run("secrets", "set", "bmc.password", stdin="set after the last apply\n")
     site.ssh("npu01", "systemctl start aictl-upkeep")
     name, digest = site.ssh("npu01", "cd /var/backups/aictl && md5sum *-daily-*").split()[:-3:-1]
     assert site.ssh("gpu01", f"md5sum <'/class data/backups/{name}'").split()[0] == digest
+    site.json("status")
+    daily = site.folder / ".aictl/backups" / name
+    assert hashlib.md5(daily.read_bytes()).hexdigest() == digest
+    key = archive.cluster_key(site.run("ssh", "npu01", "--", "cat /etc/kubernetes/pki/ca.key").stdout.encode())
+    with archive.opened(daily, key) as tar:
+        for own in ("secrets.yml", "checklists/notes.txt", "lab/known_hosts"):
+            assert tar.extractfile(f"folder/{own}").read() == (site.folder / own).read_bytes()
+        assert "folder/lab/id_ed25519" not in tar.getnames()
+
+
+@pytest.mark.full
+def test_a_full_disk_is_named_and_no_part_of_the_backup_stays(site, tmp_path):
+    leftovers = "ls -A /var/backups/aictl /var/tmp | grep -e partial -e aictl-backup"
+    for host in CONTROL:
+        site.ssh(host, "mkdir -p /var/backups/aictl && mount -t tmpfs -o size=16k full /var/backups/aictl")
+    try:
+        assert "is full" in causes(site.do("backup", "create", tmp_path / "never", expect=1))
+        assert not any(site.ssh(host, leftovers, None) for host in CONTROL)
+    finally:
+        for host in CONTROL:
+            site.ssh(host, "umount /var/backups/aictl")
+    # The laptop's, in a mount namespace that ends with the command.
+    script = 'mount -t tmpfs -o size=16k full "$0" && "$@" backup create "$0/never"; echo "exit $?"; ls -A "$0"'
+    command = ["unshare", "--mount", "sh", "-c", script, tmp_path, site.program, "-C", site.folder]
+    done = subprocess.run(command, **BARE, capture_output=True)
+    assert (done.stdout.splitlines()[-1], f"the disk of {tmp_path}" in done.stderr) == ("exit 1", True), done.stderr
+    assert not any(site.ssh(host, leftovers, None) for host in CONTROL)
 
 
 @pytest.mark.full
@@ -50,9 +83,6 @@ def test_a_backup_holds_what_only_the_laptop_had(site, backup):
     site.json("tenant", "create", "ended", "--admin=ended-admin")
     for name in ("left", "robbed"):
         site.json("user", "add", name, "--tenant=term")
-    site.run("secrets", "set", "bmc.password", stdin="set after the last apply\n")
-    (site.folder / "checklists").mkdir(exist_ok=True)
-    (site.folder / "checklists" / "notes.txt").write_text("ours")
     site.do("backup", "create", backup)
     held = set(site.json("backup", "verify", backup)["backup"]["files"])
     assert held >= {"cluster.yml", "secrets.yml", "checklists/notes.txt", "lab/known_hosts", "lab/id_ed25519"}
@@ -101,12 +131,15 @@ def test_a_restore_that_is_killed_again_and_again_loses_nothing_and_revives_nobo
     site.ssh("gpu01", f"cd {home} && echo thesis >file")
     site.kubectl("create", "configmap", "only-in-the-replaced-data")
     site.kubectl("delete", "secret", "exam")
+    # Earlier tests have left some of both.
+    saved, swapped = (f"ls -d {pattern} 2>/dev/null | wc -l" for pattern in (SAVED, SWAPPED))
+    backups, swaps = (int(site.ssh("gpu01", count)) for count in (saved, swapped))
     for point in (
-        "ls /var/backups/aictl/*-restore-*",
+        f"[ $({saved}) -gt {backups} ]",
         "[ -d /var/lib/aictl/restore/data ]",
         "[ -e /var/lib/aictl/kubeadm-unfinished ]",
-        "ls -d /var/lib/etcd/member.before-restore*",
-        "[ $(ls -d /var/lib/etcd/member.before-restore* | wc -l) -gt 1 ] && pgrep kube-apiserver",
+        f"[ $({swapped}) -gt {swaps} ]",
+        f"[ $({swapped}) -gt {swaps + 1} ] && pgrep kube-apiserver",
     ):
         site.kill_when("gpu01", point, ("backup", "restore", backup))
     assert "a restore was cut short" in causes(site.apply(expect=3))

@@ -1,13 +1,13 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aictl.teaching.account_copies import Accounts, merged, updated
+from ansible_collections.aictl.cluster.plugins.module_utils.accounts import Accounts, merged, updated
 
 IDS = st.integers(1, 5)
 ENTRIES = st.dictionaries(
     IDS.map(str), st.integers(1, 9).map(lambda n: {"seen": n, "revision": 0, "value": f"as at {n}"})
 )
-COPIES = st.lists(st.builds(Accounts, ENTRIES, ENTRIES, ENTRIES, st.lists(IDS, max_size=2)), min_size=1, max_size=4)
+COPIES = st.lists(st.builds(Accounts, *[ENTRIES] * 4, st.lists(IDS, max_size=2)), min_size=1, max_size=4)
 
 
 @settings(derandomize=True)

@@ -1,0 +1,201 @@
+"""What a restore must not take back in time, with the real commands on a cluster in memory."""
+
+import base64
+import copy
+import shutil
+from datetime import UTC, datetime
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+
+from aictl.teaching import carry_over, enrolment, serving, tenants, users
+from aictl.teaching.api import manifest
+from aictl.teaching.desk import Desk
+from aictl.teaching.nodes import Wish
+from aictl.teaching.placing import Placed
+from aictl.teaching.pods import container, pod_template
+from aictl.teaching.records import all_tenants, all_users, change_user, user_accounts
+from ansible_collections.aictl.cluster.plugins.module_utils import accounts, accounts_recorder, api_gate
+from ansible_collections.aictl.cluster.plugins.module_utils.work import HostError
+from unit.teaching.in_memory import Cluster
+
+
+class Term(Cluster):
+    def add(self, tenant, *names, role="member"):
+        with self.command() as office:
+            tenants.create(office, tenant, {})
+            enrolment.enrol(office, [{"name": name, "tenant": tenant, "role": role} for name in names], print)
+
+    def record(self):
+        """What a control host's service does after each change."""
+        file = self.folder / accounts.file_name("ours", recorded=True)
+        accounts_recorder.record(partial(self.api.ask, "GET"), file)
+
+    def back_up(self):
+        return copy.deepcopy(self.api.objects), datetime.fromtimestamp(self.tick(), UTC)
+
+    def restore(self, backup):
+        self.api.objects = copy.deepcopy(backup[0])
+        with self.command() as office:
+            carry_over.carry_over_access(office, backup[1])
+        self.record()
+        with self.command() as office:
+            carry_over.carry_over_tenants(office)
+        self.record()
+
+    @property
+    def desk(self):
+        desk = Desk.of(self.api, "ann", "art")
+        desk.offer |= {"addons": ["serve"], "url": "https://cluster.test"}
+        return desk
+
+    def serve(self, name):
+        return serving.start(self.desk, name, "model.gguf", Wish("1", "1Gi"), 1, [], False)["key"]
+
+    def keys(self):
+        """That each model would take."""
+        models = accounts.served_models(partial(self.api.ask, "GET"))[0].get("art", [])
+        return {
+            model.deployment["metadata"]["labels"]["aictl.cluster/name"]: {
+                base64.b64decode(secret["data"]["key"]).decode().strip() for secret in model.keys.values()
+            }
+            for model in models
+        }
+
+
+@pytest.fixture
+def term(campus, tmp_path, monkeypatch):
+    def place(desk, labels, engine, wish, command, **_):
+        return Placed(pod_template(desk.person, labels, container(engine, command, {}), []), None, engine)
+
+    made = Term(campus, tmp_path / "host", monkeypatch)
+    monkeypatch.setattr(serving, "place", place)
+    monkeypatch.setattr(accounts_recorder, "time", SimpleNamespace(time=made.tick))
+    monkeypatch.setattr(api_gate, "RULES", tmp_path / "gate")
+    made.add("art", "ann", "bob")
+    return made
+
+
+def account_of(term, name):
+    return user_accounts(term.api)[name]["metadata"]["uid"]
+
+
+def test_removals_and_revocations_outlive_a_restore_and_a_later_user_keeps_the_uid(term):
+    term.add("art", "left")
+    backup, tokens = term.back_up(), {name: account_of(term, name) for name in ("ann", "bob")}
+    with term.command() as office:
+        users.remove(office, ["left"], evict_jobs=False, delete_data=False)
+        users.revoke(office, "bob")
+    term.add("later", "newcomer")
+    before = all_users(term.api), all_tenants(term.api)
+    term.restore(backup)
+    assert (all_users(term.api), all_tenants(term.api)) == before
+    assert [name for name, uid in tokens.items() if account_of(term, name) == uid] == ["ann"]
+
+
+def test_nobody_has_an_old_role_when_the_api_is_opened(term):
+    term.add("old", "namesake")
+    term.add("art", "bob", role="admin")
+    backup = term.back_up()
+    with term.command() as office:
+        tenants.delete(office, "old", evict_jobs=False, delete_data=False)
+    term.add("art", "bob", "namesake")
+    term.api.objects = copy.deepcopy(backup[0])
+    carry_over.carry_over_access(term.office(), backup[1])
+    roles = {
+        (subject["name"], binding["metadata"]["namespace"], binding["metadata"]["name"])
+        for binding in term.api.items("/apis/rbac.authorization.k8s.io/v1/rolebindings")
+        for subject in binding["subjects"]
+        if subject["name"] in ("bob", "namesake")
+    }
+    assert roles == {("bob", "art", "aictl-member"), ("namesake", "art", "aictl-member")}
+
+
+def test_a_password_from_the_hub_outlives_a_restore_with_no_command_since(term):
+    backup = term.back_up()
+    change_user(term.api, all_users(term.api)["ann"], password="from the hub")
+    term.record()
+    term.restore(backup)
+    assert all_users(term.api)["ann"].password == "from the hub"
+
+
+def test_a_host_that_no_command_went_through_knows_of_a_removal_that_it_did_not_see(term):
+    backup = term.back_up()
+    with term.command() as office:
+        users.remove(office, ["bob"], evict_jobs=False, delete_data=False)
+    shutil.rmtree(term.folder)
+    shutil.rmtree(term.site.folder / ".aictl")
+    term.record()
+    term.restore(backup)
+    assert list(all_users(term.api)) == ["ann"]
+
+
+def test_with_every_host_wiped_and_no_share_the_laptop_knows_of_a_removal(term):
+    backup = term.back_up()
+    with term.command() as office:
+        users.remove(office, ["bob"], evict_jobs=False, delete_data=False)
+    shutil.rmtree(term.folder)
+    term.restore(backup)
+    assert list(all_users(term.api)) == ["ann"]
+
+
+def test_a_revoked_key_and_a_stopped_model_stay_so(term):
+    first, _, _ = map(term.serve, ("tutor", "draft", "rotated"))
+    serving.change_key(term.desk, "tutor", "leaked", revoke=False)
+    backup, old = term.back_up(), term.keys()
+    # Given again under the same label, it is another key.
+    for revoke in (True, False):
+        serving.change_key(term.desk, "tutor", "leaked", revoke)
+    serving.change_key(term.desk, "rotated", "second", revoke=False)
+    serving.change_key(term.desk, "rotated", "first", revoke=True)
+    term.api.delete(serving.endpoint_named(term.desk, "draft"))
+    term.record()
+    term.restore(backup)
+    now = term.keys()
+    assert (now.keys(), now["tutor"]) == ({"tutor", "rotated"}, {first})
+    assert len(now["rotated"]) == len(now["rotated"] - old["rotated"]) == 1
+    assert len(term.api.items("/api/v1/secrets", "aictl.cluster/kind=serve")) == 2
+
+
+def test_a_model_that_one_restore_lacked_comes_back_with_a_later_backup(term):
+    early = term.back_up()
+    key = term.serve("tutor")
+    term.record()
+    late = term.back_up()
+    term.restore(early)
+    assert term.keys() == {}
+    term.restore(late)
+    assert term.keys() == {"tutor": {key}}
+
+
+def test_what_was_deleted_by_hand_comes_back(term):
+    key = term.serve("tutor")
+    term.record()
+    backup, before = term.back_up(), all_users(term.api)
+    term.api.delete(before["bob"].secret())
+    term.api.delete(manifest("Namespace", "art"))
+    term.record()
+    term.add("other")
+    term.restore(backup)
+    assert (all_users(term.api), term.keys()) == (before, {"tutor": {key}})
+
+
+def test_a_backups_accounts_are_never_recorded_as_todays(term):
+    api_gate.RULES.touch()
+    with pytest.raises(HostError, match="a restore is under way"):
+        term.record()
+    assert not list(term.folder.glob("*-recorded.json"))
+
+
+@pytest.mark.parametrize(
+    "volume", [{"emptyDir": {}}, {"projected": {}}, {"projected": {"sources": [{"configMap": {}}]}}]
+)
+def test_a_model_that_a_student_wrote_by_hand_stops_no_recorder(term, volume):
+    spec = {"template": {"spec": {"volumes": [{"name": "keys"} | volume]}}}
+    labels = {"aictl.cluster/kind": "serve", "aictl.cluster/name": "odd"}
+    term.api.create(manifest("apps/v1/Deployment", "odd", "art", labels, spec=spec))
+    backup = term.back_up()
+    term.record()
+    term.restore(backup)
+    assert term.keys() == {"odd": set()}

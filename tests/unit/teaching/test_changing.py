@@ -1,0 +1,79 @@
+"""Tenant and user commands that race or are cut short, on a cluster in memory."""
+
+import itertools
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
+
+from aictl.teaching import enrolment, tenants, users
+from aictl.teaching.api import manifest
+from aictl.teaching.names import OWNER
+from aictl.teaching.passwords import matches
+from aictl.teaching.records import all_tenants, all_users
+from unit.teaching.in_memory import Cluster
+
+PEOPLE = [{"name": name, "tenant": "art"} for name in ("ann", "bob", "cy")]
+
+
+class Killed(Exception):
+    pass
+
+
+@pytest.fixture
+def cluster(campus, tmp_path, monkeypatch):
+    made = Cluster(campus, tmp_path / "host", monkeypatch)
+    with made.command() as office:
+        tenants.create(office, "art", {})
+    return made
+
+
+def test_two_edits_at_once_both_count(cluster, monkeypatch):
+    converge, start = tenants.converge, threading.Barrier(2)
+
+    def slowly(*arguments):
+        time.sleep(0.3)  # Each has read the tenant by now, unless it is made to wait.
+        converge(*arguments)
+
+    def edit(quota):
+        start.wait()
+        with cluster.command() as office:
+            tenants.edit(office, "art", quota)
+
+    monkeypatch.setattr(tenants, "converge", slowly)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(edit, [{"cpu": "3"}, {"memory": "3Gi"}]))
+    quota = all_tenants(cluster.api)["art"].quota
+    assert (quota["cpu"], quota["memory"]) == ("3", "3Gi")
+
+
+@pytest.mark.parametrize("fatal", [1, 3, 6, 9])
+def test_every_password_that_an_import_hands_out_is_right_wherever_it_was_cut(cluster, fatal):
+    writes, files = itertools.count(), []
+
+    def mortal(require):
+        if next(writes) >= fatal:
+            raise Killed
+        require()
+
+    with pytest.raises(Killed), cluster.command("user import") as office:
+        office.api.before_write = partial(mortal, office.api.before_write)
+        enrolment.enrol(office, PEOPLE, files.append)
+    with cluster.command("user import") as office:
+        enrolment.enrol(office, PEOPLE, files.append)
+    known, handed = all_users(cluster.api), [pair for file in files for pair in file.items()]
+    assert {name for name, _ in handed} == known.keys() == {"ann", "bob", "cy"}
+    assert [name for name, password in handed if not matches(password, known[name].password)] == []
+
+
+def test_a_users_claims_go_with_the_users_data(cluster):
+    with cluster.command() as office:
+        enrolment.enrol(office, PEOPLE, print)
+        for name in ("ann", "bob"):
+            spec = {"storageClassName": "local"}
+            cluster.api.create(manifest("PersistentVolumeClaim", f"of-{name}", "art", {OWNER: name}, spec=spec))
+        users.remove(office, ["ann"], evict_jobs=False, delete_data=True)
+    left = cluster.api.items("/api/v1/namespaces/art/persistentvolumeclaims", OWNER)
+    assert [claim["metadata"]["name"] for claim in left] == ["of-bob"]
