@@ -5,8 +5,16 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
-from ansible_collections.aictl.cluster.plugins.module_utils import control_settings, departure, encryption, restore
+from aictl.paths import COLLECTION
+from ansible_collections.aictl.cluster.plugins.module_utils import (
+    audit,
+    control_settings,
+    departure,
+    encryption,
+    restore,
+)
 
 
 class Killed(Exception):
@@ -53,6 +61,15 @@ def test_a_server_reads_what_the_next_key_and_every_earlier_one_wrote(number):
     assert set(written) == keys_of(number)[1]
     assert len(set(written)) == len(written)
     assert keys_of(number)[1] & keys_of(number, b"another CA")[1] == {"clear"}
+
+
+def test_the_api_server_is_given_the_keys_and_the_audit_policy():
+    cluster = yaml.safe_load((COLLECTION / "roles/kubeadm/vars/main.yml").read_bytes())["_kubeadm_cluster"][0]
+    flags = {flag["name"]: flag["value"] for flag in cluster.get("apiServer", {}).get("extraArgs", [])}
+    assert flags.get("encryption-provider-config") == str(encryption.CONFIG)
+    assert flags.get("audit-policy-file") == str(audit.POLICY_FILE)
+    assert flags.keys() >= {"audit-log-path", "audit-log-maxsize", "audit-log-maxbackup"}
+    assert keys_of(1)[0] != "clear"
 
 
 def test_a_flag_that_the_admin_has_set_keeps_its_value():

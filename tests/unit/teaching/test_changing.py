@@ -58,11 +58,15 @@ def test_every_password_that_an_import_hands_out_is_right_wherever_it_was_cut(cl
             raise Killed
         require()
 
-    with pytest.raises(Killed), cluster.command("user import") as office:
-        office.api.before_write = partial(mortal, office.api.before_write)
-        enrolment.enrol(office, PEOPLE, files.append)
-    with cluster.command("user import") as office:
-        enrolment.enrol(office, PEOPLE, files.append)
+    def run(is_mortal):
+        with cluster.command("user import") as office:
+            if is_mortal:
+                office.api.before_write = partial(mortal, office.api.before_write)
+            enrolment.enrol(office, PEOPLE, files.append)
+
+    with pytest.raises(Killed):
+        run(is_mortal=True)
+    run(is_mortal=False)
     known, handed = all_users(cluster.api), [pair for file in files for pair in file.items()]
     assert {name for name, _ in handed} == known.keys() == {"ann", "bob", "cy"}
     assert [name for name, password in handed if not matches(password, known[name].password)] == []
