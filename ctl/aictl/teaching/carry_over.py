@@ -101,12 +101,19 @@ def _keep_roles(office: Office, present: Accounts) -> None:
         users.keep_membership(office, name)
 
 
+def _last_current(office: Office, backed_up: datetime) -> datetime:
+    """A member that had lost its quorum gives data that is older than its backup. Its last heartbeat says how old."""
+    leases = office.api.items("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases")
+    renewed = [datetime.fromisoformat(lease["spec"]["renewTime"]) for lease in leases if "renewTime" in lease["spec"]]
+    return min(backed_up, max(renewed, default=backed_up))
+
+
 def carry_over_access(office: Office, backed_up: datetime) -> None:
     """All that decides who gets in: users, passwords, tokens, roles, and served models' keys."""
     if not (copies := account_copies.read_all(office)):
         return
-    # A change in the backup's very second may be missing from it.
-    restored = accounts.in_cluster(account_copies.reader(office), int(backed_up.timestamp()) - 1)
+    # A change in that very second may be missing from it.
+    restored = accounts.in_cluster(account_copies.reader(office), int(_last_current(office, backed_up).timestamp()) - 1)
     present = accounts.merged([*copies, restored])
     office.lay_foundation()
     _remove_users(office, present)

@@ -35,16 +35,17 @@ def students(site):
 
 def serve(student, name):
     """As `serve start` lays a model out. The add-on and its images are gone by now."""
-    template = student.shell_job("any", "trap exit TERM; sleep 9999 & wait", "--dry-run")["objects"][0]["spec"][
-        "template"
-    ]
+    template = student.shell_job("any", "true", "--dry-run")["objects"][0]["spec"]["template"]
     labels = {"aictl.cluster/owner": student.name, "aictl.cluster/kind": "serve", "aictl.cluster/name": name}
     secret = {"name": f"{student.name}.serve-{name}.first", "labels": labels}
     source = {"secret": {"name": secret["name"], "items": [{"key": "key", "path": "first"}]}}
     template["metadata"]["labels"] = labels
-    template["spec"] |= {"restartPolicy": "Always"}
-    template["spec"]["volumes"].append({"name": "keys", "projected": {"sources": [source]}})
-    template["spec"]["containers"][0]["volumeMounts"].append({"name": "keys", "mountPath": "/keys"})
+    template["spec"] |= {"restartPolicy": "Always", "volumes": [{"name": "keys", "projected": {"sources": [source]}}]}
+    template["spec"]["containers"][0] |= {
+        "command": ["sh", "-c", "trap exit TERM; sleep 9999 & wait"],
+        "workingDir": "/",
+        "volumeMounts": [{"name": "keys", "mountPath": "/keys"}],
+    }
     spec = {"selector": {"matchLabels": labels}, "template": template}
     own = {"name": f"serve-{student.name}-{name}", "labels": labels}
     for item in (
@@ -66,7 +67,10 @@ def test_what_users_change_by_themselves_is_copied_to_every_control_host_and_the
     for name in ("tutor", "draft"):
         serve(vera, name)
     vera.json("serve", "key", "tutor", "leaked")
+    site.json("tenant", "create", "again", "--admin=former")
     site.do("backup", "create", backup)
+    site.do("tenant", "delete", "again", "--delete-data")
+    site.json("tenant", "create", "again", "--admin=latter")
     site.do("user", "revoke", "victim")
     vera.json("serve", "key", "tutor", "leaked", "--revoke")
     vera.json("serve", "stop", "draft", "--yes")
@@ -110,4 +114,8 @@ def test_run_again_it_revives_no_token_key_model_or_password(site, backup, stude
     keys = site.get("secrets", "--namespace=vault", "--selector=aictl.cluster/kind=serve")["items"]
     assert [base64.b64decode(key["data"]["key"]) for key in keys] == [b"sk-tutor\n"]
     site.kubectl("rollout", "status", "deployment/serve-vera-tutor", "--namespace=vault", "--timeout=90s")
+    assert records(site).keys() & {"former", "latter"} == {"latter"}
+    admins = site.get("rolebinding", "aictl-admin", "--namespace=again")["subjects"]
+    assert [admin["name"] for admin in admins] == ["latter"]
+    site.do("tenant", "delete", "again", "--delete-data")
     assert set(site.states().values()) == {"ready"}

@@ -120,6 +120,16 @@ def test_a_password_from_the_hub_outlives_a_restore_with_no_command_since(term):
     assert all_users(term.api)["ann"].password == "from the hub"
 
 
+def test_a_survivor_that_had_been_cut_off_revives_no_token(term):
+    heartbeat = {"renewTime": datetime.fromtimestamp(term.tick(), UTC).isoformat()}
+    term.api.create(manifest("coordination.k8s.io/v1/Lease", "gpu01", "kube-node-lease", spec=heartbeat))
+    (stale, _), revoked = term.back_up(), account_of(term, "bob")
+    with term.command() as office:
+        users.revoke(office, "bob")
+    term.restore((stale, term.back_up()[1]))
+    assert account_of(term, "bob") != revoked
+
+
 def test_a_host_that_no_command_went_through_knows_of_a_removal_that_it_did_not_see(term):
     backup = term.back_up()
     with term.command() as office:
