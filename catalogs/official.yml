@@ -1009,23 +1009,18 @@ addons:
       hub:
         name: quay.io/jupyterhub/k8s-hub
         tag: 4.4.0
-      proxy:
-        name: quay.io/jupyterhub/configurable-http-proxy
-        tag: 5.2.0
       code-server:
         name: docker.io/codercom/code-server
         tag: 4.133.0
     chart:
       values:
         image: ${images.hub.reference}
-        proxy: ${images.proxy.reference}
         code: ${images.code-server.reference}
         folder: ${folder}
         workspaces: ${workspaces}
         offer: ${offer}
         ldap_ca: ${ldap_ca}
         name: ${name}
-        api: ${api}
       ready:
       - deployment/workspaces
       stores: true

@@ -232,7 +232,6 @@
     catalog.addons.registry.nginx: the lab's own
     catalog.addons.registry.registry: the lab's own
     catalog.addons.workspaces.hub: the lab's own
-    catalog.addons.workspaces.proxy: the lab's own
     catalog.addons.workspaces.code-server: the lab's own
     catalog.frameworks.notebook: the lab's own
     catalog.frameworks.pytorch: the lab's own

@@ -30,6 +30,8 @@ class _IntoTheLab(urllib.request.HTTPSHandler):
 class HubSession:
     def __init__(self, site, name):
         self.url, self.name, self.cookies = load_site(site.folder).platform.offer["url"], name, CookieJar()
+        # Of the workspace's pages, once the hub has led there.
+        self.origin = self.url
         handlers = [urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(self.cookies)]
         self.opener = urllib.request.build_opener(*handlers, _IntoTheLab(site))
 
@@ -41,10 +43,13 @@ class HubSession:
         headers = {"X-XSRFToken": guard, "Content-Type": "application/json"}
         if form is not None:
             data, headers = urlencode(form | {"_xsrf": guard}).encode(), {}
-        request = urllib.request.Request(self.url + path, data, headers, method=method)
+        base = self.origin if path.startswith("/user/") and method != "GET" else self.url
+        request = urllib.request.Request(base + path, data, headers, method=method)
         try:
             with self.opener.open(request) as response:
-                return urlsplit(response.url).path, response.read().decode()
+                if (reached := urlsplit(response.url)).path.startswith("/user/"):
+                    self.origin = f"https://{reached.netloc}"
+                return reached.path, response.read().decode()
         except (OSError, http.client.HTTPException) as error:
             print(f"{method} {path}: {error}")
             return "", ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+import time
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -37,7 +38,23 @@ def _keep_folder(changes: Changes, folder: str, share: str) -> None:
         run("install", "--directory", "--mode=0700", f"--owner={UID}", f"--group={UID}", folder, timeout=20)
 
 
+def _runs_somewhere(kubectl: Kubectl, namespace: str, daemon_set: str, seconds: int) -> bool:
+    """Its rollout would wait for a host that is down."""
+    deadline = time.monotonic() + seconds
+    while True:
+        found = json.loads(kubectl.run("get", daemon_set, f"--namespace={namespace}", "--output=json"))
+        status = found["status"]
+        is_current = status.get("observedGeneration") == found["metadata"]["generation"]
+        if is_current and status.get("updatedNumberScheduled") and status.get("numberReady"):
+            return True
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(1)
+
+
 def _is_rolled_out(kubectl: Kubectl, namespace: str, workload: str, seconds: int) -> bool:
+    if workload.startswith("daemonset/"):
+        return _runs_somewhere(kubectl, namespace, workload, seconds)
     wait = [f"--namespace={namespace}", f"--timeout={seconds}s"]
     return not attempt(*kubectl.command, "rollout", "status", workload, *wait, timeout=seconds + 30).returncode
 
@@ -95,7 +112,8 @@ def converge(
     charts: Mapping[str, Mapping[str, str]],
     downloads: Mapping[str, Mapping[str, str]],
     mirrors: Sequence[str],
-    public_address: str,
+    site_certificate: Mapping[str, Any] | None,
+    site_key: str | None,
     share: str | None,
     timeout: int,
 ) -> None:
@@ -106,6 +124,11 @@ def converge(
         return
     if not kubectl.answers(changes):
         return
+    served_in = {own["namespace"] for own in releases if own["certificate"]}
+    sites_chain = ""
+    if site_certificate:
+        for namespace in served_in:
+            sites_chain = served_certificates.keep_sites_own(changes, kubectl, namespace, site_certificate, site_key)
     for own in releases:
         name, release = own["name"], Release(address, own["name"], own["namespace"])
         if own["download"]:
@@ -121,8 +144,8 @@ def converge(
         values = own["values"]
         if own["certificate"]:
             # In the values, so that a new one restarts its servers.
-            serial = served_certificates.keep(changes, kubectl, own["namespace"], f"{name}-tls", public_address)
-            values = values | {"certificate": serial}
+            pem = served_certificates.keep(changes, kubectl, own["namespace"], f"{name}-tls", own["names"])
+            values = values | {"certificate": hashlib.sha256((pem + sites_chain).encode()).hexdigest()[:16]}
         if release.is_at(digest, values):
             running.append(own)
         elif changes.make(f"install the add-on {name}"):
@@ -132,6 +155,9 @@ def converge(
         _require_ready(changes, kubectl, own, timeout)
         if own.get("scheduler") and not changes.check_mode:
             require_scheduling(kubectl, own, min(timeout, _PROBE_S))
+    if not site_certificate:
+        for namespace in served_in:
+            served_certificates.remove_sites_own(changes, kubectl, namespace)
     records = kubectl.items("secrets", "--all-namespaces", f"--selector=owner=helm,{_MARK}")
     installed = {(record["metadata"]["labels"]["name"], record["metadata"]["namespace"]) for record in records}
     for name, namespace in sorted(installed - {(own["name"], own["namespace"]) for own in releases}):

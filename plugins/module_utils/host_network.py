@@ -66,7 +66,9 @@ def _answering(peers: Sequence[str], port: int) -> list[str]:
     return [address for address, answer in zip(peers, answers) if answer]
 
 
-def _begin(changes: Changes, wanted: Sequence[Interface], address: str, vip: str | None, seconds: int) -> bool:
+def _begin(
+    changes: Changes, wanted: Sequence[Interface], address: str, floating: Sequence[str | None], seconds: int
+) -> bool:
     if network_revert.is_unsettled():
         raise Refusal(
             "an earlier change to its network has yet to take itself back", "Wait for that, and run this again."
@@ -84,7 +86,7 @@ def _begin(changes: Changes, wanted: Sequence[Interface], address: str, vip: str
     if not wrong and all(read_text(file) == content for file, content in files.items()):
         return False
     known = [own["address"].partition("/")[0] for own in (*wanted, *record["interfaces"]) if own["address"]]
-    require_nothing_lost(names, live, routes, [*known, vip])
+    require_nothing_lost(names, live, routes, [*known, *floating])
     if changes.make(f"set up {', '.join(own['name'] for own in wanted)} with {backend.name}"):
         files[RECORD] = json.dumps({"format": 1, "interfaces": wanted, "dns": dns}, indent=2) + "\n"
         # Neither backend deletes a bond or a VLAN, or changes one that exists.
@@ -118,6 +120,7 @@ def converge(
     wanted: Sequence[Interface],
     address: str,
     vip: str | None,
+    pages_address: str | None,
     peers: Sequence[str],
     ssh_port: int,
     revert_after: int,
@@ -126,5 +129,6 @@ def converge(
         _confirm(wanted, peers, ssh_port, revert_after)
         return {}
     reached = _answering(peers, ssh_port) if stage == "begin" else []
-    differs = _begin(Changes(check_mode=True) if stage == "compare" else changes, wanted, address, vip, revert_after)
+    own = Changes(check_mode=True) if stage == "compare" else changes
+    differs = _begin(own, wanted, address, [vip, pages_address], revert_after)
     return {"differs": differs, "reached": reached}

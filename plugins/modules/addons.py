@@ -12,7 +12,7 @@ options:
     type: bool
     required: true
   releases:
-    description: Each with its name, namespace, values, download, folder, certificate, and what must be ready.
+    description: Each with its name, namespace, values, download, folder, certificate, names, and what must be ready.
     type: list
     elements: dict
     required: true
@@ -29,10 +29,12 @@ options:
     type: list
     elements: str
     required: true
-  public_address:
-    description: The address that certificates name.
+  site_certificate:
+    description: The site's own, as its C(chain) and its C(problems). The action plugin reads it from the site's files.
+    type: dict
+  site_key:
+    description: Its key, unless it has problems.
     type: str
-    required: true
   share:
     description: The mount that holds the releases' folders.
     type: str
@@ -54,7 +56,8 @@ if __name__ == "__main__":
         charts={"type": "dict", "required": True},
         downloads={"type": "dict", "required": True},
         mirrors={"type": "list", "elements": "str", "required": True},
-        public_address={"type": "str", "required": True},
+        site_certificate={"type": "dict"},
+        site_key={"type": "str", "no_log": True},
         share={"type": "str"},
         timeout={"type": "int", "required": True},
     )

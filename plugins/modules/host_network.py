@@ -20,6 +20,9 @@ options:
   vip:
     description: An address that may be there without being in C(wanted).
     type: str
+  pages_address:
+    description: Another such address.
+    type: str
   peers:
     description: Addresses that it must still reach, if it did before.
     type: list
@@ -45,6 +48,7 @@ if __name__ == "__main__":
         wanted={"type": "list", "elements": "dict", "required": True},
         address={"type": "str", "required": True},
         vip={"type": "str"},
+        pages_address={"type": "str"},
         peers={"type": "list", "elements": "str", "default": []},
         ssh_port={"type": "int", "default": 22},
         revert_after={"type": "int", "required": True},

@@ -15,12 +15,14 @@ from urllib.parse import urlencode, urlsplit
 from aictl.acceptance.witness import Answer, Witness
 from aictl.cluster.access import first_door
 from aictl.engine.dial import dial
+from aictl.site import certificate
 from aictl.site.model import Site
 from aictl.teaching.api import trusting
 
 _TIMEOUT_S = 120
 # In place of HTTP's status.
 NO_ANSWER = 0
+_PAGE = re.compile(r"/user/[^/]+/|/hub/apps/[^/]+/")
 
 
 class _Connection(http.client.HTTPConnection):
@@ -40,7 +42,10 @@ class _Handler(urllib.request.HTTPSHandler):
     def __init__(self, site: Site) -> None:
         super().__init__()
         authority = first_door(site).kubeconfig["clusters"][0]["cluster"]["certificate-authority-data"]
-        self.own = {"site": site, "context": trusting(base64.b64decode(authority).decode())}
+        context = trusting(base64.b64decode(authority).decode() + certificate.chain_as_pem(site))
+        # The site's own chain need not end in a root.
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        self.own = {"site": site, "context": context}
 
     def https_open(self, request: urllib.request.Request) -> http.client.HTTPResponse:
         return self.do_open(_Connection, request, **self.own)  # type: ignore[arg-type]
@@ -57,6 +62,8 @@ def _gist(url: str, kind: str, text: str) -> str:
 class Browser:
     def __init__(self, witness: Witness) -> None:
         self.witness, self.cookies = witness, CookieJar()
+        # Where the hub has led each page, such as /user/NAME/ or /hub/apps/mlflow/.
+        self._moved: dict[str, str] = {}
 
     @cached_property
     def _opener(self) -> urllib.request.OpenerDirector:
@@ -64,6 +71,9 @@ class Browser:
         return urllib.request.build_opener(*own, _Handler(self.witness.site))
 
     def _send(self, method: str, url: str, body: Any, form: dict[str, str] | None, login: str) -> tuple[int, str]:
+        page = _PAGE.match(urlsplit(url).path)
+        if page and method != "GET" and page[0] in self._moved:
+            url = self._moved[page[0]] + url.partition(page[0])[2]
         guards = [c for c in self.cookies if c.name == "_xsrf" and urlsplit(url).path.startswith(c.path)]
         guard = (max(guards, key=lambda cookie: len(cookie.path)).value or "") if guards else ""
         headers = {"X-XSRFToken": guard, "Content-Type": "application/json"} | (
@@ -78,6 +88,8 @@ class Browser:
             response = refusal
         except (OSError, http.client.HTTPException) as error:
             return NO_ANSWER, str(error)
+        if page and (there := page[0].removeprefix("/hub")) in response.url and "/hub/" not in response.url:
+            self._moved[page[0]] = response.url.partition(there)[0] + there
         with response:
             text = response.read().decode(errors="replace")
             return response.status, _gist(response.url, response.headers.get("Content-Type", ""), text)
@@ -93,9 +105,10 @@ class Browser:
         return answer
 
     def await_page(self, url: str, seconds: int, at: str = "") -> bool:
-        """`at` is where it must lead, by default to itself."""
+        """`at` is where it must lead: by default to the same page, which for an app is on its own origin."""
+        at = at or urlsplit(url).path.replace("/hub/apps/", "/apps/")
 
         def is_there(answer: Answer) -> bool:
-            return answer.status == http.HTTPStatus.OK and answer.output.startswith(at or urlsplit(url).path)
+            return answer.status == http.HTTPStatus.OK and answer.output.startswith(at)
 
         return is_there(self.witness.wait(lambda: self.ask("GET", url), is_there, seconds))

@@ -6,7 +6,7 @@ from aictl.cli.common import DryRunOption, JsonOption, YesOption, finish, open_s
 from aictl.cli.operation import HEALTH, BreakOption, HealthOption, confirm, make_request, operate
 
 app = typer.Typer(help="See when the cluster's certificates end, and renew them.", no_args_is_help=True)
-_RENEWED_BY = {"leaf": "the daily timer", "kubelet": "kubelet", "authority": "nothing"}
+_RENEWED_BY = {"leaf": "the daily timer", "kubelet": "kubelet", "authority": "nothing", "site": "you"}
 
 
 @app.command()
@@ -17,6 +17,7 @@ def status(context: typer.Context, as_json: JsonOption = False) -> None:
     """
     from aictl.cluster.certificates import summarize
     from aictl.engine.runner import ask_hosts
+    from aictl.site.certificate import RENEWAL
 
     site = open_site(context)
     found = summarize(site, ask_hosts(site, "certs_status.yml"))
@@ -34,9 +35,12 @@ def status(context: typer.Context, as_json: JsonOption = False) -> None:
             for c in found["certificates"]
         ]
         print_rows([["Host", "Certificate", "Ends", "Days left", "Renewed by"], *rows])
-    if expired := any(certificate["days_left"] < 0 for certificate in found["certificates"]):
+    expired = {certificate["kind"] for certificate in found["certificates"] if certificate["days_left"] < 0}
+    if "site" in expired:
+        say(f"The site's own has expired. {RENEWAL}")
+    if expired - {"site"}:
         say("Some have expired. Run `aictl certs renew`.")
-    finish(found["errors"], expired)
+    finish(found["errors"], bool(expired))
 
 
 @app.command()

@@ -4,13 +4,22 @@ from datetime import UTC, datetime
 from typing import Any
 
 from aictl.engine.events import Outcome
+from aictl.site import certificate
 from aictl.site.model import Site
+
+
+def _sites_own(site: Site) -> list[dict[str, Any]]:
+    if not (ends := certificate.expiry(site)):
+        return []
+    days = (ends - datetime.now(UTC)).days
+    return [{"host": "", "name": "web.certificate", "kind": "site", "expires": ends.isoformat(), "days_left": days}]
 
 
 def summarize(site: Site, outcome: Outcome) -> dict[str, Any]:
     """By each host's own clock, which is the one that judges them."""
     return {
-        "certificates": [
+        "certificates": _sites_own(site)
+        + [
             {
                 "host": name,
                 "name": found["name"],

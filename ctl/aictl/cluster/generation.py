@@ -21,6 +21,14 @@ FORMAT = 1
 Record = dict[str, Any]
 
 
+def _certificate_chain(site: Site) -> str | None:
+    """The hosts' record is not encrypted, so it gets no file that holds a key."""
+    own = site.settings.web.certificate
+    if not own or not site.resolve(own.chain).is_file() or b"PRIVATE KEY" in site.resolve(own.chain).read_bytes():
+        return None
+    return own.chain
+
+
 def site_files(site: Site, site_file: bytes | None = None) -> dict[str, bytes]:
     """What every copy of the site must share. overrides.yml is each machine's own."""
     paths = [path for path in sorted((site.folder / FOLDER).glob("[!.]*")) if path.suffix in (".yml", ".yaml")]
@@ -29,6 +37,7 @@ def site_files(site: Site, site_file: bytes | None = None) -> dict[str, bytes]:
         site.settings.catalog,
         ldap and ldap.ca,
         mail and mail.ca,
+        _certificate_chain(site),
         *(c.ordered.plugin for c in site.cards.values()),
     ]
     resolved = [site.resolve(name).resolve() for name in named if name]

@@ -1,5 +1,7 @@
 """From the hosts' answers to findings, causes first."""
 
+from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
 
 from aictl.cluster.identity import remembered_id
@@ -7,7 +9,18 @@ from aictl.doctor import advice, cluster, hosts
 from aictl.doctor.findings import ORDER, Finding
 from aictl.engine.events import Outcome
 from aictl.engine.runner import ask_hosts
+from aictl.site import certificate
 from aictl.site.model import Site
+
+
+def _site_certificate(site: Site) -> Iterator[Finding]:
+    if not (ends := certificate.expiry(site)):
+        return
+    days, evidence = (ends - datetime.now(UTC)).days, f"web.certificate, on {ends:%Y-%m-%d}"
+    if days < 0:
+        yield Finding("certificate-expired", "", "a certificate has expired", evidence, certificate.RENEWAL)
+    elif days < certificate.WARNING_DAYS:
+        yield Finding("certificate", "", "a certificate is about to expire", evidence, certificate.RENEWAL)
 
 
 def diagnose(site: Site, outcome: Outcome) -> dict[str, Any]:
@@ -29,6 +42,7 @@ def diagnose(site: Site, outcome: Outcome) -> dict[str, Any]:
             found += hosts.examine(site, name, report)
     for judge in (cluster.storage, cluster.control_plane, cluster.kubernetes):
         found += judge(site, reports)
+    found += _site_certificate(site)
     found.sort(key=lambda finding: ORDER.index(finding.kind))
     unknown, faulty = {f.host for f in found if f.kind == "unknown"}, {f.host for f in found}
     return {

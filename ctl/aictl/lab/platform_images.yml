@@ -5,7 +5,6 @@ images:
   nginx: {layers: [system, nginx]}
   registry: {layers: [system, registry]}
   hub: {layers: [system, python, jupyterhub, hub]}
-  proxy: {layers: [system, proxy]}
   notebook: {layers: [system, python, jupyterhub, notebook], env: [HOME=/home/jovyan]}
   code-server: {layers: [system, code-server]}
   pytorch: {layers: [system, torch]}
@@ -48,8 +47,6 @@ layers:
   notebook:
     pip: [ipykernel==7.4.0, jupyterlab==4.6.7]
     script: mkdir -m 777 /home/jovyan
-  proxy:
-    conda: [configurable-http-proxy ==5.2.0]
   code-server:
     prefix: usr/lib/code-server
     conda: [code-server ==4.114.0]

@@ -8,12 +8,14 @@ from aictl.site import (
     addresses,
     advice,
     card_rules,
+    certificate,
     compatibility_rules,
     monitoring_rules,
     platform_rules,
     rules,
     sizing,
     storage_rules,
+    web_rules,
     wiring_rules,
 )
 from aictl.site.catalog import OFFICIAL, Catalog, load_catalog
@@ -45,7 +47,7 @@ def load_site(path: Path, content: str | None = None) -> Site:
 
 def check_site(path: Path) -> tuple[list[Finding], list[Finding]]:
     """The errors and the warnings, each in the order of the files. Raises BadInput if there is no site."""
-    _, errors, warnings = _examine(path)
+    _, errors, warnings = _examine(path, with_certificate=True)
     return errors, warnings
 
 
@@ -89,7 +91,9 @@ def _read_catalog(draft: Draft, folder: Path, errors: list[Finding]) -> Catalog 
         return None
 
 
-def _examine(path: Path, content: str | None = None) -> tuple[Site | None, list[Finding], list[Finding]]:
+def _examine(
+    path: Path, content: str | None = None, with_certificate: bool = False
+) -> tuple[Site | None, list[Finding], list[Finding]]:
     file = _find_file(path)
     errors: list[Finding] = []
     try:
@@ -116,9 +120,13 @@ def _examine(path: Path, content: str | None = None) -> tuple[Site | None, list[
     objections = [*wiring_rules.errors(site), *storage_rules.errors(site)]
     objections = objections or [
         *platform_rules.errors(site),
+        *web_rules.errors(site),
         *monitoring_rules.errors(site),
         *compatibility_rules.errors(site),
     ]
+    if with_certificate:
+        objections += certificate.errors(site)
+        warnings += [root.finding(*found) for found in certificate.warnings(site)]
     errors = in_file_order([*card_rules.errors(site, root), *(root.finding(*found) for found in objections)])
     if not errors:
         for judge in (storage_rules, sizing, platform_rules, monitoring_rules, compatibility_rules):

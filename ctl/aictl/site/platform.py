@@ -120,6 +120,12 @@ class SitePlatform:
         """As images' names have it, which is for the hosts."""
         return f"{self.address}:{self.settings.registry_port}" if "registry" in self.addons else None
 
+    @property
+    def _nginx(self) -> str | None:
+        """The gateway's image, which also stands in front of llama.cpp."""
+        gateway = self.catalog.addons.get("gateway")
+        return gateway.images["nginx"].reference if gateway and "nginx" in gateway.images else None
+
     def _file_servers(self) -> list[str]:
         sources = " ".join(self.storage.source(name) for name in self.storage.mounts)
         return sorted(set(re.findall(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?![\w.])", sources)))
@@ -135,6 +141,7 @@ class SitePlatform:
             "registry": self.registry,
             "registry_address": "{}:{}".format(*self.web.registry) if self.registry else None,
             "page_ports": [self.page_ports[0], self.page_ports[-1]] if self.page_ports else None,
+            "nginx": self._nginx,
             "mount": self.mount,
             "root": self.root,
             "cache": f"{self.storage.settings.local_path}/cache",
@@ -145,6 +152,13 @@ class SitePlatform:
             "frameworks": {name: [self._offered(build) for build in own] for name, own in self.frameworks.items()},
             "without_bf16": sorted({target.card for target in self.targets if target.model and not target.model.bf16}),
         }
+
+    def _names_served_by(self, addon: str) -> list[str]:
+        """For the certificate that the cluster's CA gives it."""
+        names = {self.address, self.web.registry[0] if addon == "registry" else self.web.gateway[0]}
+        if addon == "gateway" and "workspaces" in self.addons:
+            names.update(self.web.page_names)
+        return sorted(names)
 
     def releases(self, ldap_ca: str = "") -> list[dict[str, Any]]:
         """Raises KeyError for a placeholder that names no fact."""
@@ -169,6 +183,10 @@ class SitePlatform:
                     values["web"] = self.web.as_values() | {"has_pages": "workspaces" in self.addons}
                 values = merged(values, self.settings.values.get(name, {}))
                 release = chart.model_dump(exclude={"stores"}) | {"name": name, "folder": folder, "values": values}
+                if chart.certificate:
+                    release["names"] = self._names_served_by(name)
+                if name == "gateway" and self.page_ports:
+                    release["ready"].append("daemonset/pages")
                 if chart.scheduler:
                     release["probe_image"] = self.catalog.kubernetes[kubernetes.version].images["pause"].reference
                 found.append(release)

@@ -8,7 +8,7 @@ from typing import Any
 from aictl.teaching.api import Item, manifest
 from aictl.teaching.builds import choose_image, models_in_reach
 from aictl.teaching.desk import Desk
-from aictl.teaching.job_objects import Job
+from aictl.teaching.job_objects import PAYLOAD, Job
 from aictl.teaching.nodes import Nodes, Wish
 from aictl.teaching.placing import place
 
@@ -59,16 +59,17 @@ def page(desk: Desk) -> Item:
 
 
 def open_page(desk: Desk, wish: Wish, dry_run: bool) -> str:
-    """Returns its address."""
+    """Returns the address on the hub that leads to it."""
     desk.require("finetune")
     desk.require("workspaces")
-    url, main = f"{desk.offer['url']}/hub/apps/{FRAMEWORK}", page(desk)
-    settings = {"GRADIO_SERVER_PORT": str(_PAGE_PORT), "GRADIO_ROOT_PATH": url, "GRADIO_ANALYTICS_ENABLED": "False"}
-    command = ["sh", "-c", f"mkdir -p {FRAMEWORK}/data && cd {FRAMEWORK} && exec llamafactory-cli webui"]
+    main, program = page(desk), (PAYLOAD / "tuning_page.py").read_text()
+    settings = {"GRADIO_SERVER_PORT": str(_PAGE_PORT), "GRADIO_ANALYTICS_ENABLED": "False"}
+    settings |= {"GRADIO_ROOT_PATH": f"/apps/{FRAMEWORK}", "AICTL_OWNER": desk.person.name}
+    command = ["sh", "-c", f'mkdir -p {FRAMEWORK}/data && cd {FRAMEWORK} && exec python3 -c "$0"', program]
     wish = replace(wish, environment=settings | dict(wish.environment))
     template = place(desk, main["metadata"]["labels"], FRAMEWORK, wish, command).template
     template["spec"]["restartPolicy"] = "Never"
     desk.try_pod(template)
     spec = {"template": template, "backoffLimit": 2, "activeDeadlineSeconds": _PAGE_S, "ttlSecondsAfterFinished": 60}
     desk.start(main | {"spec": spec}, [], dry_run)
-    return f"{url}/"
+    return f"{desk.offer['url']}/hub/apps/{FRAMEWORK}/"

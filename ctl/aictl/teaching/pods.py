@@ -27,7 +27,7 @@ class Person(NamedTuple):
         return f"{self.name}.{kind}-{name}"
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """Kubelet would replace $(NAME)."""
     return text.replace("$", "$$")
 
@@ -40,8 +40,8 @@ def container(
     return {
         "name": "main",
         "image": image,
-        "command": [_literal(word) for word in command],
-        "env": [{"name": key, "value": _literal(value)} for key, value in (guards | dict(environment)).items()],
+        "command": [literal(word) for word in command],
+        "env": [{"name": key, "value": literal(value)} for key, value in (guards | dict(environment)).items()],
         "resources": {"requests": dict(limits or {}), "limits": dict(limits or {})},
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
         "terminationMessagePolicy": "FallbackToLogsOnError",

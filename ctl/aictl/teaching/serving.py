@@ -9,6 +9,7 @@ from aictl.errors import BadInput, Refused
 from aictl.site.wording import unknown
 from aictl.teaching.api import Api, Item, encoded, manifest, path_of
 from aictl.teaching.desk import Desk, collection, owned
+from aictl.teaching.engines import PORT, SCRIPTS, add_guard
 from aictl.teaching.names import NAME, OWNER, checked
 from aictl.teaching.nodes import Wish
 from aictl.teaching.office import read_offer
@@ -17,31 +18,17 @@ from aictl.teaching.pods import add_volume
 from aictl.teaching.quantities import amount
 
 DEPLOYMENT = "apps/v1/Deployment"
-PORT = 8000
 FIRST_KEY = "first"
-# Each key is a file, so that none is on a command line. Both engines would take an empty list for no guard at all.
-_KEYS = "set -e; cat /keys/* >/scratch/keys; grep -q . /scratch/keys; "
-# The image's libraries are in /app, where the program finds them only if that is its working folder.
-_LLAMA_CPP = (
-    _KEYS + 'export LD_LIBRARY_PATH="/app${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"; '
-    'exec /app/llama-server --api-key-file /scratch/keys "$@"'
-)
-_VLLM = (
-    _KEYS + "{ echo api-key:; sed 's/^/- /' /scratch/keys; } >/scratch/keys.yaml; "
-    # At INFO it prints the keys, and classmates can read a pod's log.
-    'VLLM_LOGGING_LEVEL=WARNING VLLM_NO_USAGE_STATS=1 exec vllm serve "$@" --config /scratch/keys.yaml'
-)
 
 
 def _command(name: str, model: str, wish: Wish, words: Sequence[str]) -> list[str]:
-    listen = ["--host", "0.0.0.0", "--port", str(PORT)]
     if wish.cards:
         own = [model, "--served-model-name", name, "--tensor-parallel-size", str(wish.cards)]
-        return ["sh", "-c", _VLLM, "sh", *own, *listen, *words]
+        return ["sh", "-c", SCRIPTS["vllm"], "sh", *own, *words]
     if not model.endswith(".gguf"):
         raise BadInput("on CPUs the model must be a .gguf file. Name one, or add --cards.")
     own = ["--model", model, "--alias", name, "--threads", str(math.ceil(amount(wish.cpu)))]
-    return ["sh", "-c", _LLAMA_CPP, "sh", *own, *listen, *words]
+    return ["sh", "-c", SCRIPTS["llama-cpp"], "sh", *own, *words]
 
 
 def _key_secret(desk: Desk, name: str, label: str, key: str = "") -> Item:
@@ -80,6 +67,7 @@ def start(
     add_volume(template, "keys", {"projected": {"sources": [_source(secret, FIRST_KEY)]}}, {"/keys": ""})
     probe = {"httpGet": {"path": "/health", "port": PORT}, "periodSeconds": 3, "timeoutSeconds": 3}
     template["spec"]["containers"][0]["readinessProbe"] = probe
+    add_guard(template, engine, desk.offer)
     desk.try_pod(template)
     # No surge: there may be no card to spare, and a revoked key must not live on in an old replica.
     strategy = {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
@@ -114,9 +102,17 @@ def report(api: Api, tenant: str = "", owner: str | None = None) -> list[dict[st
     ]
 
 
+def _limits_of(template: Item) -> dict[str, str]:
+    main, *guards = (own["resources"]["limits"] for own in template["spec"]["containers"])
+    if not guards:
+        return dict(main)
+    cpu, memory = (sum(amount(own[key]) for own in (main, *guards)) for key in ("cpu", "memory"))
+    return {"cpu": f"{float(cpu):g}", "memory": f"{memory // 2**20}Mi"}
+
+
 def scale(desk: Desk, name: str, replicas: int, dry_run: bool) -> bool:
     item = endpoint_named(desk, name)
-    desk.require_quota(item["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"], replicas)
+    desk.require_quota(_limits_of(item["spec"]["template"]), replicas)
     desk.api.ask("PATCH", path_of(item), {"spec": {"replicas": replicas}}, "merge-patch+json", dryRun="All" * dry_run)
     return bool(replicas != item["spec"]["replicas"])
 
@@ -157,5 +153,5 @@ def logs(desk: Desk, name: str) -> list[str]:
                 condition["message"] for condition in pod["status"].get("conditions", []) if "message" in condition
             ]
         else:
-            lines += desk.api.lines(f"{path_of(pod)}/log", tailLines="200")
+            lines += desk.api.lines(f"{path_of(pod)}/log", container="main", tailLines="200")
     return lines

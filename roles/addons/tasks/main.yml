@@ -16,7 +16,6 @@
     charts: "{{ lookup('aictl.cluster.charts', role_path ~ '/files/charts') }}"
     downloads: "{{ bundle_contents.files.values() | first }}"
     mirrors: "{{ aictl_mirrors }}"
-    public_address: "{{ aictl_endpoint.address }}"
     share: "{{ aictl_platform.offer.root }}"
     timeout: "{{ addons_timeout }}"
   delegate_to: "{{ preflight_cluster.lead }}"

@@ -5,6 +5,7 @@
     wanted: "{{ host_network_interfaces }}"
     address: "{{ aictl_address }}"
     vip: "{{ aictl_site.kubernetes.vip }}"
+    pages_address: "{{ aictl_site.web.pages.address }}"
     peers: "{{ aictl_network_peers | map(attribute='address') }}"
     ssh_port: "{{ aictl_site.ssh.port }}"
     revert_after: "{{ aictl_request.revert_after }}"

@@ -48,7 +48,7 @@ BREAKS = {
     "T18": [("t18-read", "first", ""), ("cache sync", '"files": 2', '"files": 1')],
     "T19": [("job logs", "resumed from 7", ""), FAILED],
     "T20a": [("job list", r'(t20a-freeze[^}]*)"succeeded"', r'\1"failed"')],
-    "T20b": [("GET", "/hub/login: ", "/hub/apps/llama-factory/: "), ("apps/llama", "a page", "", 502)],
+    "T20b": [("GET", "/hub/login: ", "/apps/llama-factory/: "), ("apps/llama", "a page", "", 502)],
     "A1": [("discover", '"rack_units": 4', '"rack_units": 2')],
     "A2": [("discover", '"cores": 48', '"cores": 24')],
     "A3": [("discover", '"rated_mt_per_s": 5600', '"rated_mt_per_s": 4800')],

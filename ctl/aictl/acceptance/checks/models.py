@@ -61,7 +61,7 @@ def tuning_page(trial: Trial) -> Findings:
     browser, command = trial.session(), ["finetune", "ui", f"--user={MEMBER}"]
     url = trial.witness.json(*command, *_room(trial, "llama-factory"))["url"]
     try:
-        yield held(browser.await_page(url, START_S, at="/hub/apps/"), "the page opens", "页面可打开")
+        yield held(browser.await_page(url, START_S), "the page opens", "页面可打开")
         yield held(Browser(trial.witness).await_page(url, 0, at="/hub/login"), "it asks for a login", "需要登录")
     finally:
         trial.witness.attempt(*command, "--stop", cite=False)

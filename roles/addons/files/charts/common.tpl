@@ -38,15 +38,26 @@ spec:
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
           labelSelector: {matchLabels: {app.kubernetes.io/name: {{ .Release.Name }}}}
+      {{- include "identity and volumes" . }}
+{{- end }}
+
+{{- define "identity and volumes" }}
       securityContext: {runAsUser: 70000, runAsGroup: 70000, runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
       volumes:
         - {name: settings, configMap: {name: {{ .Release.Name }}}}
         {{- if .Values.certificate }}
         - {name: tls, secret: {secretName: {{ .Release.Name }}-tls}}
+        {{- if .Values.web.has_certificate }}
+        - {name: site-tls, secret: {secretName: site-tls}}
+        {{- end }}
         {{- end }}
         {{- if .Values.folder }}
         - {name: store, hostPath: {path: {{ .Values.folder | toJson }}, type: Directory}}
         {{- end }}
+{{- end }}
+
+{{- define "certificate mounts" -}}
+{name: tls, mountPath: /tls}{{ if .Values.web.has_certificate }}, {name: site-tls, mountPath: /site-tls}{{ end }}
 {{- end }}
 
 {{- define "unprivileged" -}}
@@ -64,13 +75,15 @@ spec:
   ports: [{port: {{ int .Values.port }}, targetPort: 8443}]
 {{- end }}
 
-{{/* The start of nginx's `http` block. It logs no requests, since the registry's hold tokens. */}}
+{{/* The start of nginx's `http` block. It logs no requests, since the registry's hold tokens.
+The site's own certificate is for the site's names. `site_by_default` gives it also to clients that dial an address. */}}
 {{- define "nginx" }}
 daemon off;
 pid /tmp/nginx.pid;
 error_log stderr warn;
 worker_processes 2;
-events { worker_connections 4096; }
+worker_rlimit_nofile {{ .connections }};
+events { worker_connections {{ .connections }}; }
 http {
   access_log off;
   server_tokens off;
@@ -78,8 +91,25 @@ http {
   {{ . }}_temp_path /tmp/{{ . }};
   {{- end }}
   ssl_protocols TLSv1.2 TLSv1.3;
-  ssl_certificate /tls/tls.crt;
-  ssl_certificate_key /tls/tls.key;
+  {{- if and .web.has_certificate (not .site_by_default) }}
+  map_hash_bucket_size 512;
+  map $ssl_server_name $certificates {
+    hostnames;
+    default /tls;
+    {{- with .web.name }}
+    {{ . }} /site-tls;
+    {{- end }}
+    {{- with .web.domain }}
+    *.{{ . }} /site-tls;
+    {{- end }}
+  }
+  ssl_certificate $certificates/tls.crt;
+  ssl_certificate_key $certificates/tls.key;
+  {{- else }}
+  {{- $folder := ternary "/site-tls" "/tls" .web.has_certificate }}
+  ssl_certificate {{ $folder }}/tls.crt;
+  ssl_certificate_key {{ $folder }}/tls.key;
+  {{- end }}
   client_max_body_size 0;
   proxy_http_version 1.1;
   proxy_buffering off;

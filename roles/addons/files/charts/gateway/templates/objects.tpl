@@ -11,4 +11,4 @@
           {{ include "unprivileged" . }}
           readinessProbe: {tcpSocket: {port: 8443}, periodSeconds: 3}
           resources: {requests: {cpu: 10m, memory: 32Mi}}
-          volumeMounts: [{name: settings, mountPath: /settings}, {name: tls, mountPath: /tls}]
+          volumeMounts: [{name: settings, mountPath: /settings}, {{ include "certificate mounts" . }}]

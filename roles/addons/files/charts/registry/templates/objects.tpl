@@ -13,10 +13,12 @@
           readinessProbe: {httpGet: {scheme: HTTPS, port: 8443, path: /health}, periodSeconds: 3}
           resources: {requests: {cpu: 10m, memory: 32Mi}}
           volumeMounts:
-            - {name: settings, mountPath: /settings}
-            - {name: tls, mountPath: /tls}
-            - {name: authority, mountPath: /authority}
-            - {name: store, mountPath: /store, readOnly: true}
+            [
+              {name: settings, mountPath: /settings},
+              {{ include "certificate mounts" . }},
+              {name: authority, mountPath: /authority},
+              {name: store, mountPath: /store, readOnly: true},
+            ]
         - name: registry
           image: {{ .Values.image }}
           command: [registry, serve, /settings/registry.yml]

@@ -6,6 +6,7 @@ import hmac
 import json
 import os
 import re
+import time
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,11 @@ from kubernetes_asyncio.client.rest import ApiException
 from kubespawner.clients import load_config, shared_client
 
 VALUES = json.loads(Path("/settings/values.json").read_bytes())
-WEB = VALUES["web"]
+WEB, NAMESPACE = VALUES["web"], os.environ["POD_NAMESPACE"]
 USERS, OWNER, KIND = "aictl-users", "aictl.cluster/owner", "aictl.cluster/kind"
 _KEY = Path("/store/key")
+_RECENT_S = 10
+_recent: "dict[str, tuple[float, dict[str, Any]]]" = {}
 
 
 @cache
@@ -47,7 +50,17 @@ async def record_of(name: str) -> "dict[str, Any] | None":
             return None
         raise
     record: dict[str, Any] = json.loads(base64.b64decode(secret.data["record"]))
-    return record if record["password"] else None
+    if not record["password"]:
+        return None
+    _recent[name] = time.monotonic(), record
+    return record
+
+
+async def recent_record(name: str) -> "dict[str, Any] | None":
+    """For what each open page asks again and again, just after the hub has read it to check the session."""
+    if name in _recent and _recent[name][0] > time.monotonic() - _RECENT_S:
+        return _recent[name][1]
+    return await record_of(name)
 
 
 async def set_password(name: str, hashed: str) -> None:

@@ -1,34 +1,14 @@
-"""The hub's own pages: the gateway's question, a user's credentials, and a change of password."""
+"""The hub's own pages: a user's credentials, and a change of password."""
 
 import asyncio
 
 import bcrypt
-from aictl_cluster import KIND, OWNER, core, kubeconfig, record_of, set_password
+from aictl_cluster import kubeconfig, record_of, set_password
 from aictl_login import LDAP, is_right
-from aictl_spawner import CODE_PORT, code_password
 from jupyterhub.handlers import BaseHandler
 from tornado import web
 
-_APPS = {"vscode": ("workspace", CODE_PORT), "llama-factory": ("ui", 7860), "mlflow": ("mlflow", 5000)}
 _CREDENTIALS_DAYS = 180
-
-
-class Admit(BaseHandler):
-    """Names the pod that this user may see. By its owner's label, which no other user can put on a pod."""
-
-    async def get(self, app: str) -> None:
-        if not self.current_user or not (record := await record_of(self.current_user.name)):
-            self.set_status(401)
-            return
-        (kind, port), owner = _APPS.get(app, ("none", 0)), "aictl-tenant" if app == "mlflow" else record["name"]
-        found = await core().list_namespaced_pod(record["tenant"], label_selector=f"{OWNER}={owner},{KIND}={kind}")
-        running = [pod for pod in found.items if pod.status.phase == "Running" and not pod.metadata.deletion_timestamp]
-        if not running or record["role"] == "viewer":
-            self.set_status(403)
-            return
-        self.set_header("X-Pod", f"{running[0].status.pod_ip}:{port}")
-        if app == "vscode":
-            self.set_header("X-Cookie", f"code-server-session={code_password(record['uid'])}")
 
 
 class Credentials(BaseHandler):
@@ -61,4 +41,4 @@ class Password(BaseHandler):
             self.redirect("/hub/logout")
 
 
-HANDLERS = [(r"/admit/([a-z-]+)", Admit), ("/credentials", Credentials), ("/password", Password)]
+HANDLERS = [("/credentials", Credentials), ("/password", Password)]

@@ -9,7 +9,7 @@ from kubernetes_asyncio.client.rest import ApiException
 from kubespawner import KubeSpawner
 from tornado.web import HTTPError
 
-CODE_PORT = 8890
+JUPYTER_PORT, CODE_PORT = 8888, 8890
 _SETTINGS, _OFFER = VALUES["workspaces"], VALUES["offer"]
 _VENDOR, _MODEL = "aictl.cluster/accelerator-vendor", "aictl.cluster/accelerator-model"
 _UNPRIVILEGED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
@@ -18,7 +18,9 @@ _CODE = f"/code/code-server/bin/code-server --bind-addr=0.0.0.0:{CODE_PORT} --di
 _SHOW_NOTICE = "while sleep 5; do if [ -s /notice/text ]; then cat /notice/text >$0; else rm -f $0; fi; done"
 _NOTICE = {"path": "text", "fieldRef": {"fieldPath": "metadata.annotations['aictl.cluster/notice']"}}
 _START = f"sh -c '{_SHOW_NOTICE}' 0-THIS-WORKSPACE-ENDS-SOON.txt & "
-_START += f'if [ -d /code ]; then {_CODE} "$HOME" & fi; exec jupyterhub-singleuser "$@"'
+_START += f'if [ -d /code ]; then {_CODE} "$HOME" & fi; exec jupyterhub-singleuser "$@" '
+# The trash lies in the home, so it would free nothing of the owner's disk limit.
+_START += "--FileContentsManager.delete_to_trash=False --FileContentsManager.always_delete_dir=True"
 
 
 def code_password(uid: int) -> str:
@@ -77,6 +79,15 @@ class Workspace(KubeSpawner):
         self.cmd, self.default_url = ["sh", "-c", _START, "sh"], "/lab"
         self.automount_service_account_token, self.container_security_context = False, _UNPRIVILEGED
 
+    def pod_address(self) -> "str | None":
+        """As the hub's watch has it now. The address of a pod that ends may soon be another user's."""
+        if not self.ready or not self.pod_reflector:
+            return None
+        pod = self.pod_reflector.pods.get(f"{self.namespace}/{self.pod_name}")
+        if not pod or not self.is_pod_running(pod) or pod["metadata"].get("labels", {}).get(OWNER) != self.user.name:
+            return None
+        return str(pod["status"]["podIP"])
+
     async def _whose(self) -> "tuple[dict[str, Any], dict[str, Any]]":
         if not (record := await record_of(self.user.name)):
             raise HTTPError(403, "You are no longer a user here.")
@@ -86,10 +97,18 @@ class Workspace(KubeSpawner):
         return record, json.loads(namespace.metadata.annotations["aictl.cluster/record"])
 
     async def get_options_form(self) -> str:
-        cards = {"": "None"} | await _cards((await self._whose())[1])
+        record, tenant = await self._whose()
+        notes = (await core().read_namespace(record["tenant"])).metadata.annotations
+        form, cards = "", {"": "None"}
+        if over_limit := notes.get(f"disk.aictl.cluster/{record['name']}"):
+            form += f'<p class="alert alert-warning">{escape(over_limit)}</p>'
+        else:
+            cards |= await _cards(tenant)
         images = {"": "The one that suits the card"} | {image: image for image in _images()}
-        form = _select("image", "Image", images) + _select("card", "Card", cards)
-        return form + '<p><label><input type="checkbox" name="code"> With VS Code</label></p>' * bool(VALUES["code"])
+        form += _select("image", "Image", images) + _select("card", "Card", cards)
+        if VALUES["code"]:
+            form += '<p><label><input type="checkbox" name="code"> With VS Code</label></p>'
+        return form
 
     def options_from_form(self, form: "dict[str, list[str]]") -> "dict[str, str]":
         return {key: form[key][0] for key in ("image", "card", "code") if key in form}
@@ -120,6 +139,8 @@ class Workspace(KubeSpawner):
         guards = {} if resource.startswith("huawei.com/") else {"ASCEND_VISIBLE_DEVICES": "void"}
         # An image's own packages are read-only to this UID, and its changes would not outlast the pod.
         self.environment = guards | {"HOME": home, "USER": name, "SHELL": "/bin/bash", "PIP_USER": "1"}
+        # So that it also starts on a home that is full.
+        self.environment["JUPYTER_RUNTIME_DIR"] = "/tmp/jupyter"
         if "mlflow" in _OFFER["addons"] and tenant["mlflow"]:
             self.environment["MLFLOW_TRACKING_URI"] = "http://mlflow:5000"
         self._mount(f"home/{name}.{record['uid']}", home)

@@ -1,35 +1,30 @@
 """JupyterHub's settings."""
 
-import os
-import socket
 import sys
-import time
 
-from aictl_cluster import VALUES, secret_key
+import aictl_gateway
+import aictl_pages
+from aictl_cluster import NAMESPACE, VALUES, secret_key
 from aictl_login import Login
-from aictl_pages import HANDLERS
+from aictl_proxy import GatewayProxy
 from aictl_spawner import Workspace
 
 c = get_config()  # type: ignore[name-defined]  # noqa: F821
 
 c.JupyterHub.authenticator_class = Login
 c.JupyterHub.spawner_class = Workspace
-c.JupyterHub.extra_handlers = HANDLERS
+c.JupyterHub.proxy_class = GatewayProxy
+c.JupyterHub.extra_handlers = aictl_gateway.HANDLERS + aictl_pages.HANDLERS
 c.JupyterHub.template_paths = ["/settings"]
 c.JupyterHub.template_vars = {"addons": VALUES["offer"]["addons"]}
 c.JupyterHub.hub_bind_url = "http://:8081"
-c.JupyterHub.hub_connect_url = f"http://workspaces.{os.environ['POD_NAMESPACE']}:8081"
+c.JupyterHub.hub_connect_url = f"http://workspaces.{NAMESPACE}:8081"
 c.JupyterHub.cookie_secret = secret_key("cookies")
 c.JupyterHub.tornado_settings = {"cookie_options": {"secure": True, "samesite": "Lax"}}
+# So that no page on another port, or under a neighbouring name, can set a login cookie that hides the hub's.
+c.JupyterHub.cookie_host_prefix_enabled = True
 c.JupyterHub.cleanup_servers = False
 c.CryptKeeper.keys = [secret_key("state")]
-c.ConfigurableHTTPProxy.should_start = False
-# The proxy starts beside the hub, which would exit if it came first.
-while True:
-    with socket.socket() as probe:
-        if not probe.connect_ex(("127.0.0.1", 8001)):
-            break
-    time.sleep(1)
 
 idle = [sys.executable, "-m", "jupyterhub_idle_culler", "--url=http://127.0.0.1:8081/hub/api", "--cull-every=60"]
 c.JupyterHub.services = [{"name": "idle", "command": [*idle, f"--timeout={60 * VALUES['workspaces']['idle_minutes']}"]}]

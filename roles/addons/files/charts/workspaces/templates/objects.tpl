@@ -5,7 +5,7 @@ kind: Service
 metadata: {name: workspaces}
 spec:
   selector: {app.kubernetes.io/name: workspaces}
-  ports: [{name: proxy, port: 8000}, {name: hub, port: 8081}]
+  ports: [{name: hub, port: 8081}]
   # The hub asks running workspaces for their state before it is ready, and they answer it here.
   publishNotReadyAddresses: true
 ---
@@ -17,8 +17,6 @@ spec:
           command: [jupyterhub, --config=/settings/jupyterhub_config.py, --upgrade-db]
           workingDir: /store
           env:
-            # The proxy's API listens on the pod's loopback only.
-            - &token {name: CONFIGPROXY_AUTH_TOKEN, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
             - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
             # The hub sees the address of either gateway, and would refuse a login form that came through the other.
             - {name: JUPYTERHUB_XSRF_ANONYMOUS_IP_CIDRS, value: "0.0.0.0/0;::/0"}
@@ -26,16 +24,9 @@ spec:
             - {name: HOME, value: /store}
             - {name: USER, value: hub}
           {{ include "unprivileged" . }}
-          readinessProbe: {httpGet: {port: 8000, path: /hub/health}, periodSeconds: 3, timeoutSeconds: 5}
+          readinessProbe: {httpGet: {port: 8081, path: /hub/health}, periodSeconds: 3, timeoutSeconds: 5}
           resources: {requests: {cpu: 50m, memory: 256Mi}}
           volumeMounts: [{name: settings, mountPath: /settings}, {name: store, mountPath: /store}]
-        - name: proxy
-          image: {{ .Values.proxy }}
-          command: [configurable-http-proxy, --port=8000, --api-ip=127.0.0.1, --api-port=8001, --log-level=warn]
-          args: [--default-target=http://127.0.0.1:8081, --error-target=http://127.0.0.1:8081/hub/error]
-          env: [*token]
-          {{ include "unprivileged" . }}
-          resources: {requests: {cpu: 10m, memory: 64Mi}}
 ---
 apiVersion: v1
 kind: ServiceAccount
