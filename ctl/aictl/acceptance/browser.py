@@ -35,7 +35,7 @@ class _Connection(http.client.HTTPConnection):
     def connect(self) -> None:
         plain = dial(self.site, self.host, self.port)
         plain.settimeout(_TIMEOUT_S)
-        self.sock = self.context.wrap_socket(plain, server_hostname=self.host)
+        self.sock = self.context.wrap_socket(plain, server_hostname=self.site.web.certified_name(self.host, self.port))
 
 
 class _Handler(urllib.request.HTTPSHandler):

@@ -29,6 +29,14 @@ class SiteWeb:
     def url(self, address: str, port: int) -> str:
         return url_of(*self.forwarded(address, port))
 
+    def certified_name(self, host: str, port: int) -> str:
+        """Of what users dial there. Only the gateway's certificate knows of a forwarded port."""
+        if (host, port) != self.gateway:
+            for inner, outer in self.settings.forwarded.items():
+                if outer == f"{host}:{port}":
+                    return inner.partition(":")[0]
+        return host
+
     def _named(self, port: int) -> tuple[str, int]:
         address, port = self.forwarded(self.endpoint[0], port)
         return self.settings.name or address, port

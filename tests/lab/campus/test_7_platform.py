@@ -22,7 +22,7 @@ from lab_students import SMALL, Student
 from tiny_model import tiny_model
 
 pytestmark = [needs_lab, pytest.mark.in_order, pytest.mark.full]
-URL, PASSWORD = "https://192.0.2.10", "correct horse"
+PASSWORD = "correct horse"
 PLATFORM = {
     "scheduler": "kubernetes",
     "addons": ["registry", "workspaces", "mlflow", "finetune", "serve"],
@@ -69,7 +69,7 @@ def mei(site):
 
 @pytest.fixture(scope="module")
 def page(site):
-    with browser_page(site, URL) as opened:
+    with browser_page(site, load_site(site.folder).platform.offer["url"]) as opened:
         yield opened
 
 
@@ -312,7 +312,7 @@ def test_ldap_takes_the_place_of_the_local_password(site, page):
     log_in(page, "mei", PASSWORD)
     assert "Invalid username or password" in page.content()
     log_in(page, "mei", "school")
-    assert page.url == f"{URL}/hub/home"
+    assert page.url.endswith("/hub/home")
     site.ssh("gpu01", "systemctl stop school")
 
 

@@ -5,7 +5,6 @@ import json
 import re
 import shutil
 import ssl
-from contextlib import contextmanager
 from types import SimpleNamespace
 from urllib.parse import urljoin, urlsplit
 
@@ -16,6 +15,7 @@ from aictl.engine.dial import dial
 from aictl.lab.lifecycle import existing_lab
 from aictl.site.edit import Editor
 from aictl.site.load import load_site
+from aictl.site.web import PAGE_PORTS
 from certificates import write_certificate
 from lab_browser import browser_page, log_in
 from lab_hub import HubSession
@@ -24,7 +24,7 @@ from lab_students import SMALL, Student
 from tiny_model import tiny_model
 
 pytestmark = [needs_lab, pytest.mark.in_order, pytest.mark.full]
-VIP, PASSWORD = "192.0.2.10", "correct horse"
+VIP, SECOND, NAME, PASSWORD = "192.0.2.10", "192.0.2.9", "ai.example.test", "correct horse"
 PLATFORM = {
     "scheduler": "kubernetes",
     "addons": ["workspaces", "registry", "serve"],
@@ -244,65 +244,75 @@ for port, path in [*((8000, path) for path in paths), (8001, "/")]:
     ada.run("serve", "stop", "chat", "--yes")
 
 
-@contextmanager
-def web_settings(site, **web):
+@pytest.fixture(scope="module")
+def apply_web(site, classroom):
     """In overrides.yml, where the lab has switched the site's own names off."""
-    text = (site.folder / "overrides.yml").read_text()
-    changed = yaml.safe_load(text)
-    changed["web"] |= web
+    file = site.folder / "overrides.yml"
+    original = file.read_text()
+
+    def apply(**web):
+        changed = yaml.safe_load(original)
+        changed["web"] |= web
+        file.write_text(yaml.safe_dump(changed))
+        return site.apply()
+
     try:
-        with site.edited(text, yaml.safe_dump(changed), "overrides.yml"):
-            yield
+        yield apply
     finally:
-        site.apply()
+        file.write_text(original)
+        assert "remove the site's own certificate" in str(site.apply()["changes"])
 
 
-def follow(site, url, cookies):
-    """As a browser that trusts only the campus's CA, and whose DNS gives the VIP for every name."""
-    for _ in range(10):
-        own = cookies.setdefault(urlsplit(url).hostname, {})
-        sent = "; ".join(f"{name}={value}" for name, value in own.items())
-        answer = send(site, url, "GET", (VIP, 443), site.folder / "ca.pem", Cookie=sent)
-        own.update(line.partition(";")[0].split("=", 1) for line in answer.headers.get_all("Set-Cookie", []))
-        if answer.status != 302:
-            break
-        url = urljoin(url, answer.headers["Location"])
-    return url, answer
+def where_her_file_opens(site, ada):
+    """For a browser that trusts only the campus's CA. The ports of pages lead to the second address."""
+
+    def follow():
+        url = f"{load_site(site.folder).platform.offer['url']}/user/ada/files/mine.txt"
+        jar = {NAME: {cookie.name: cookie.value for cookie in ada.cookies if "jupyterhub" in cookie.name}}
+        for _ in range(10):
+            own, port = jar.setdefault(urlsplit(url).hostname, {}), urlsplit(url).port
+            to = (SECOND, port) if port in PAGE_PORTS else (VIP, 443)
+            cookies = "; ".join(f"{name}={value}" for name, value in own.items())
+            answer = send(site, url, "GET", to, site.folder / "ca.pem", Cookie=cookies)
+            own.update(line.partition(";")[0].split("=", 1) for line in answer.headers.get_all("Set-Cookie", []))
+            if answer.status != 302:
+                break
+            url = urljoin(url, answer.headers["Location"])
+        return answer.text == "mine" and url
+
+    def attempt():
+        try:
+            return follow()
+        except OSError as error:  # The servers that had the earlier certificate are still ending.
+            print(error)
+            return None
+
+    return until(attempt, "the workspace opens", 90, 2)
 
 
-def test_a_sites_own_names_and_certificate(site, sessions):
-    ada, student = sessions[0], Student(site, "ada")
-    own = write_certificate(site.folder, "ai.example.test", "*.pages.example.test")
-    with web_settings(site, name="ai.example.test", pages={"domain": "pages.example.test"}, certificate=own):
-        report = site.apply()
-        assert "install the site's own certificate" in str(report["changes"])
-        hub = load_site(site.folder).platform.offer["url"]
-        cookies = {"ai.example.test": {c.name: c.value for c in ada.cookies if "jupyterhub" in c.name}}
-
-        def opened():
-            url, answer = follow(site, f"{hub}/user/ada/files/mine.txt", cookies)
-            return answer.text == "mine" and url
-
-        assert re.match(r"https://ada-\d+\.pages\.example\.test:", until(opened, "the workspace opens", 90, 2))
-        registry = send(site, "https://ai.example.test/v2/", to=(VIP, 5000), authority=site.folder / "ca.pem")
-        assert registry.status == 401
-        busybox = load_site(site.folder).catalog.images_for("1.34.3", "bridge")["busybox"].layout
-        site.json("image", "import", busybox, "pulled:1")
-        student.run("job", "submit", "pull", "--framework=command", "--image=library/pulled:1", *SMALL, "--", "true")
-        student.await_job("pull", "succeeded")
-        site.do("image", "remove", "pulled:1")
-        values = site.ssh("gpu01", "helm --kubeconfig=/etc/kubernetes/admin.conf -n aictl-platform get all gateway")
-        logs = [file.read_text(errors="replace") for file in site.folder.glob(".aictl/runs/*/*")]
-        assert (site.folder / "key.pem").read_text().splitlines()[1] not in " ".join([values, str(report), *logs])
-    assert site.kubectl("get", "secret/site-tls", "--namespace=aictl-platform", "--ignore-not-found") == ""
-    ada.open_workspace()
+def test_a_sites_own_names_and_certificate(site, sessions, apply_web):
+    own = write_certificate(site.folder, NAME, "*.pages.example.test")
+    report = apply_web(name=NAME, pages={"domain": "pages.example.test"}, certificate=own)
+    assert "install the site's own certificate" in str(report["changes"])
+    assert re.match(r"https://ada-\d+\.pages\.example\.test:", where_her_file_opens(site, sessions[0]))
+    values = site.ssh("gpu01", "helm --kubeconfig=/etc/kubernetes/admin.conf -n aictl-platform get all gateway")
+    logs = [file.read_text(errors="replace") for file in site.folder.glob(".aictl/runs/*/*")]
+    assert (site.folder / "key.pem").read_text().splitlines()[1] not in " ".join([values, str(report), *logs])
 
 
-def test_a_second_address_moves_with_the_vip_and_serves_the_pages(site, sessions):
-    ada = sessions[0]
-    with web_settings(site, pages={"address": "192.0.2.9"}):
-        site.apply()
-        held = [site.ssh(host, "ip -brief address") for host in ("gpu01", "gpu02", "npu01")]
-        assert [f"{VIP}/" in own for own in held] == ["192.0.2.9/" in own for own in held]
-        until(lambda: ada.read("mine.txt") == "mine", "the workspace opens", 90, 2)
-        assert urlsplit(ada.origin).hostname == "192.0.2.9"
+def test_the_registry_has_it_too_and_the_hosts_still_pull(site):
+    assert send(site, f"https://{NAME}/v2/", "GET", (VIP, 5000), site.folder / "ca.pem").status == 401
+    busybox = load_site(site.folder).catalog.images_for("1.34.3", "bridge")["busybox"].layout
+    site.json("image", "import", busybox, "pulled:1")
+    ada = Student(site, "ada")
+    ada.run("job", "submit", "pull", "--framework=command", "--image=library/pulled:1", *SMALL, "--", "true")
+    ada.await_job("pull", "succeeded")
+    site.do("image", "remove", "pulled:1")
+
+
+def test_pages_on_a_second_address_and_under_the_hubs_own_name_as_on_one_host(site, sessions, apply_web):
+    apply_web(name=NAME, pages={"name": NAME, "address": SECOND}, certificate=write_certificate(site.folder, NAME))
+    held = [site.ssh(host, "ip -brief address") for host in ("gpu01", "gpu02", "npu01")]
+    assert [f"{VIP}/" in own for own in held] == [f"{SECOND}/" in own for own in held]
+    reached = urlsplit(where_her_file_opens(site, sessions[0]))
+    assert (reached.hostname, reached.port) == (NAME, urlsplit(sessions[0].origin).port)

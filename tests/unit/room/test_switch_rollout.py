@@ -151,9 +151,7 @@ def test_a_secret_that_has_changed_in_the_vault_is_not_passed_over(room):
     first, _ = pair(room, "huawei-ce")
     apply(room)
     vault.store(room.site, "hosts.sw01.snmp_privacy", "An0ther-one")
-    with pytest.raises(
-        Refused, match=r"has the old one. Remove the line `snmp-agent usm-user v3 \S+ privacy"
-    ):
+    with pytest.raises(Refused, match=r"has the old one. Remove the line `snmp-agent usm-user v3 \S+ privacy"):
         apply(room)
     type_in(first, f"undo snmp-agent usm-user v3 {room.site.switches['sw01'].snmp_user} privacy-mode")
     assert list(apply(room).by_host) == ["sw01"]

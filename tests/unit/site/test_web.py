@@ -37,6 +37,7 @@ def test_forwarded_addresses_take_their_place_but_not_in_images_names(tmp_path):
     offer = site.platform.offer
     assert (offer["url"], offer["registry_address"]) == ("https://127.0.0.1:12002", "127.9.9.9:5000")
     assert (offer["registry"], site.web.page_names) == ("192.0.2.10:5000", ["127.9.9.9"])
+    assert [site.web.certified_name("127.0.0.1", port) for port in (12001, 12002)] == ["192.0.2.10", "127.0.0.1"]
 
 
 def test_pages_are_on_a_second_address_or_below_a_domain_if_the_site_has_one(tmp_path):
