@@ -9,7 +9,8 @@ from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this
 
 class ActionModule(Action):
     def act(self, variables: dict[str, Any]) -> Result:
-        site, own = this_run().intent.site, {}
+        site = this_run().intent.site
+        own: dict[str, Any] = {}
         if site.settings.web.certificate:
             problems = [message for _, message in certificate.errors(site)]
             if not certificate.has_key(site):

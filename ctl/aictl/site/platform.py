@@ -186,7 +186,7 @@ class SitePlatform:
                 if chart.certificate:
                     release["names"] = self._names_served_by(name)
                 if name == "gateway" and self.page_ports:
-                    release["ready"].append("daemonset/pages")
+                    release["ready"] = [*chart.ready, "daemonset/pages"]
                 if chart.scheduler:
                     release["probe_image"] = self.catalog.kubernetes[kubernetes.version].images["pause"].reference
                 found.append(release)

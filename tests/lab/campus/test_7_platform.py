@@ -271,6 +271,11 @@ def test_llama_factorys_page_is_behind_the_login(site, mei, page):
     url = mei.json("finetune", "ui", "--cpu=1", "--memory=4Gi")["url"]
     until(lambda: page.goto(url).ok, "the page answers", 600, 5)
     page.wait_for_selector("text=Finetuning method")
+    (pod,) = site.get("pods", "--namespace=nlp", "--selector=aictl.cluster/kind=ui")["items"]
+    # Its own node is let in by every pod network.
+    direct = f"import http.client as h; c = h.HTTPConnection('{pod['status']['podIP']}:7860'); c.request('GET', '/')"
+    direct += "; print(c.getresponse().status)"
+    assert site.run("ssh", pod["spec"]["nodeName"], "--", "python3", stdin=direct).stdout == "401\n"
     site.run("user", "passwd", "mei", "--generate")
     until(lambda: page.goto(url) and "/hub/login" in page.url, "the session has ended", 60, 3)
     mei.run("finetune", "ui", "--stop")

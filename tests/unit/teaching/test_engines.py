@@ -1,4 +1,4 @@
-"""Each path of a served model needs its key."""
+"""Each path of a served model needs its key, and LLaMA-Factory's page its owner's token."""
 
 import asyncio
 import json
@@ -9,7 +9,7 @@ import pytest
 
 from aictl.teaching import engines, serving
 from aictl.teaching.nodes import Wish
-from aictl.teaching.payload import aictl_key_guard
+from aictl.teaching.payload import aictl_key_guard, tuning_page
 from aictl.teaching.placing import with_cann
 from aictl.teaching.pods import container
 from aictl.teaching.quantities import amount
@@ -40,7 +40,7 @@ def todays(cards, wrap=list):
     return template
 
 
-def answer(scope):
+def answer(scope, guard=aictl_key_guard.KeyGuard):
     sent = []
 
     async def app(*_):
@@ -49,7 +49,7 @@ def answer(scope):
     async def send(message):
         sent.append(message)
 
-    asyncio.run(aictl_key_guard.KeyGuard(app)(scope, None, send))
+    asyncio.run(guard(app)(scope, None, send))
     return sent[0].get("status", "closed")
 
 
@@ -92,3 +92,23 @@ def test_models_of_the_released_commit_become_what_is_started_today(tmp_path):
     for command, cards, wrap in ((on_cpus, 0, list), (on_cards, 1, list), (on_cards, 1, with_cann)):
         assert engines.with_guard(template_of(wrap(command)), OFFER) == todays(cards, wrap)
         assert engines.with_guard(todays(cards, wrap), OFFER) is None
+
+
+@pytest.mark.parametrize(
+    ("peer", "scopes", "status"),
+    [
+        ("10.244.1.5", None, 401),
+        ("10.244.1.5", ["access:servers!server=ben/"], 401),
+        ("10.244.1.5", ["read:users:name!user=ann", "users:activity!user=ann"], 401),
+        ("10.244.1.5", ["access:servers!server=ann/"], 200),
+        ("127.0.0.1", None, 200),
+    ],
+)
+def test_llama_factorys_page_answers_only_to_its_owners_token(tmp_path, monkeypatch, peer, scopes, status):
+    """The file stands in for the hub's /hub/api/user, and is missing where the hub refuses the token."""
+    if scopes:
+        (tmp_path / "user").write_text(json.dumps({"scopes": scopes}))
+    monkeypatch.setattr(tuning_page, "_HUB", (tmp_path / "user").as_uri())
+    monkeypatch.setenv("AICTL_OWNER", "ann")
+    scope = {"type": "http", "client": (peer, 40000), "headers": [(b"authorization", b"token 1")]}
+    assert answer(scope, tuning_page.OwnerGuard) == status
