@@ -8,9 +8,11 @@ _containerd_guard_folder: /usr/local/lib/aictl/runtimes
 _containerd_guard_code: "{{ lookup('aictl.cluster.host_code', 'runtime_guard') }}"
 _containerd_guards: "{{ lookup('aictl.cluster.template', 'guards.yml.j2') | from_yaml }}"
 # By address, each as it came over SSH. A control host that does not answer keeps the one that is pinned.
+_containerd_surveys: "{{ groups.aictl_control | map('extract', hostvars, 'preflight_host') | select('defined') }}"
 _containerd_certificates: >-
   {{ preflight_host.pinned_certificates | default({})
-     | combine(groups.aictl_control | map('extract', hostvars, ['preflight_host', 'bundle_certificate']) | select('defined'))
+     | combine(_containerd_surveys | map(attribute='pinned_certificates', default={}))
+     | combine(_containerd_surveys | map(attribute='bundle_certificate', default={}))
      | combine(groups.aictl_control | map('extract', hostvars, ['bundle_key', 'certificate']) | select('defined')) }}
 _containerd_pins: /etc/containerd/certs.d/_default/control-hosts.pem
 # containerd reads these at each pull.

@@ -43,7 +43,8 @@ def test_one_port_takes_both_plain_http_and_tls(give_key, tmp_path, serving, bun
                 assert response.read() == b"{}"
 
 
-def test_a_worker_pins_the_newest_certificate_of_each_control_host_and_keeps_that_of_a_silent_one(campus, tmp_path):
+@pytest.mark.parametrize("pinning", ["cpu01", "gpu01"], ids=["a member", "a new host"])
+def test_a_worker_pins_each_control_hosts_newest_certificate_also_of_a_silent_one(campus, tmp_path, pinning):
     def certificate(number, word):
         return {f"192.0.2.{number}": f"-----BEGIN CERTIFICATE-----\n{word}\n-----END CERTIFICATE-----\n"}
 
@@ -55,8 +56,9 @@ def test_a_worker_pins_the_newest_certificate_of_each_control_host_and_keeps_tha
             "bundle_key": {"certificate": certificate(12, "new")},
         },
         "npu01": {"preflight_host": {"unreachable": True}},
-        "cpu01": {"preflight_host": {"pinned_certificates": pinned}},
+        "cpu01": {"preflight_host": {}},
     }
+    known[pinning]["preflight_host"]["pinned_certificates"] = pinned
     (campus.folder / "host_vars").mkdir()
     for host, variables in known.items():
         (campus.folder / f"host_vars/{host}.json").write_text(json.dumps(variables))
