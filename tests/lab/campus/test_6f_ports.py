@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
 
@@ -139,14 +139,10 @@ def test_ports_with_no_login_are_closed_to_people_on_the_loopback(room, host):
     assert found(1000) == found(STUDENT) == {BAIT}
 
 
-@contextmanager
-def as_login_host(site):
+def guard_gpu02(site, **variables):
     command = [BIN / "ansible-playbook", "-i", site.folder / "cluster.yml", ROOT / "tests/lab/port_guard.yml"]
-    try:
-        subprocess.run([*command, "-e", json.dumps({"aictl_roles": ["login"]})], **BARE, check=True)
-        yield
-    finally:
-        subprocess.run(command, **BARE, check=True)
+    done = subprocess.run([*command, "-e", json.dumps(variables)], **BARE, capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.full
@@ -155,9 +151,12 @@ def test_a_students_shell_finds_only_the_documented_ports_on_other_machines(site
     if f" {room.vip}/" in site.ssh("gpu02", "ip -brief address"):
         own.append(room.vip)
     others, ports = [address for address in room.addresses if address not in own], room.listening_ports()
-    with as_login_host(site):
+    try:
+        guard_gpu02(site, aictl_roles=["login"])
         found = scan(room.on("gpu02"), others, ports, uid=STUDENT)
         at_home = {port for _, _, port in scan(room.on("gpu02"), own, ports, uid=STUDENT)}
+    finally:
+        guard_gpu02(site)
     assert room.undocumented(found, "From a user's shell") == []
     assert found >= {("192.0.2.11", "tcp", 22), ("192.0.2.11", "tcp", 6443)}
     assert at_home & {111, 2379, 2380, 5080, 10250, BAIT} == {BAIT}

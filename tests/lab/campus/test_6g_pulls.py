@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from aictl.bundle.server_key import new_key_pair
-from lab_site import IMAGE, ROOT, needs_lab
+from lab_site import IMAGE, ROOT, needs_lab, pod
 
 pytestmark = [needs_lab, pytest.mark.in_order]
 HOST, CONTROLS = "gpu01", ["192.0.2.11", "192.0.2.12", "192.0.2.13"]
@@ -70,7 +70,18 @@ def test_a_host_that_reaches_only_the_neighbour_pulls_nothing(site, digests):
         assert pulled(site) == []
 
 
-def test_kubelets_way_of_pulling_resolves_the_tag_and_only_root_reads_the_key(site, digests):
-    site.ssh(HOST, f"crictl pull {IMAGE}")
+@pytest.mark.full
+def test_kubelet_gets_the_true_image_too(site, digests):
+    fresh = pod("pulled", HOST, "true", restartPolicy="Never")
+    fresh["spec"]["containers"][0]["imagePullPolicy"] = "Always"
+    with intercepted(site, CONTROLS[:1]):
+        site.create(fresh)
+        try:
+            site.kubectl("wait", "pod/pulled", "--for=jsonpath={.status.phase}=Succeeded", "--timeout=60s")
+        finally:
+            site.kubectl("delete", "pod/pulled", "--wait=false")
     assert digests[0] in site.ssh(HOST, f"ctr --namespace=k8s.io images list name=={IMAGE}")
+
+
+def test_only_root_reads_the_key(site):
     assert site.ssh(HOST, "stat --format='%U %a' /etc/aictl/bundle-key.pem") == "root 600"
