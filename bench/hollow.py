@@ -21,7 +21,7 @@ from aictl.teaching.office import open_office
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import is_ready
 
 IDLE = ["containerd", "kubelet", "aictl-agent", "aictl-node-exporter", "aictl-volumes", "aictl-cache"]
-IDLE += ["lab-policies"]
+IDLE += ["aictl-freezer", "lab-policies"]
 _SLEEP = (
     "[Unit]\nConditionPathExists=\n[Service]\nType=simple\nExecCondition=\nExecStart=\nExecStart=/bin/sleep infinity\n"
 )

@@ -12,7 +12,7 @@
         address: "{{ aictl_address }}"
         vip: "{{ aictl_site.kubernetes.vip }}"
         # systemd knows Debian's chrony by this name too.
-        units: "{{ ['containerd', 'kubelet', 'chronyd'] + (control_units if 'control' in aictl_roles else []) }}"
+        units: "{{ ['containerd', 'kubelet', 'chronyd', 'aictl-freezer'] + (control_units if 'control' in aictl_roles else []) }}"
         shares: "{{ aictl_host_storage.mounts | default([]) | map(attribute='path') }}"
         file_servers: "{{ aictl_file_servers }}"
         vendor: "{{ aictl_cards.vendor if aictl_cards.runtimes | default(none) else omit }}"

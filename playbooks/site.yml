@@ -57,6 +57,10 @@
       ansible.builtin.import_role:
         name: aictl.cluster.nodes
 
+    - name: Guard against jobs that run twice
+      ansible.builtin.import_role:
+        name: aictl.cluster.job_freezer
+
     - name: Prove the cards
       ansible.builtin.import_role:
         name: aictl.cluster.device_plugins

@@ -182,6 +182,9 @@
     - name: Renew the runtime guard
       ansible.builtin.import_role: {name: aictl.cluster.containerd, tasks_from: guard.yml}
 
+    - name: Renew the freezer
+      ansible.builtin.import_role: {name: aictl.cluster.job_freezer}
+
     - name: Renew the cards' boot service
       ansible.builtin.import_role: {name: aictl.cluster.card_drivers, tasks_from: boot.yml}
       when: aictl_cards | length > 0

@@ -101,6 +101,9 @@
     - name: Finish the nodes
       ansible.builtin.import_role: {name: aictl.cluster.nodes}
 
+    - name: Guard against jobs that run twice
+      ansible.builtin.import_role: {name: aictl.cluster.job_freezer}
+
     - name: Prove the cards
       ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: prove.yml}
       vars: {device_plugins_burnin: "{{ aictl_request.burnin }}"}

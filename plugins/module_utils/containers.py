@@ -8,6 +8,7 @@ import signal
 import time
 from collections.abc import Collection
 
+from ansible_collections.aictl.cluster.plugins.module_utils import pod_cgroups
 from ansible_collections.aictl.cluster.plugins.module_utils.work import attempt
 
 CTR = ["ctr", "--namespace=k8s.io"]
@@ -37,6 +38,7 @@ def stop(ids: Collection[str], grace: float) -> None:
 
 def stop_all(grace: float) -> None:
     """etcd outlasts what writes to it, and a pod's sandbox outlasts its containers."""
+    pod_cgroups.kill_frozen()
     sandboxes = attempt(*CTR, "containers", "list", "--quiet", 'labels."io.cri-containerd.kind"==sandbox').stdout
     last = of_system(["etcd"])
     stop(_running().keys() - last - set(sandboxes.split()), grace)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils import jobs
+from ansible_collections.aictl.cluster.plugins.module_utils.isolation import FROZEN_WITHIN_S
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import Kubectl, is_ready
 from ansible_collections.aictl.cluster.plugins.module_utils.readiness import heartbeats
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, Refusal, retry
@@ -18,8 +19,9 @@ _HEARTBEAT_S = 14
 def require_dead(changes: Changes, address: str, nodes: Sequence[str], evict_jobs: bool) -> None:
     """A host that is only closed to SSH may run jobs that nobody can list."""
     kubectl = Kubectl(address)
-    ready = [name for name, node in kubectl.nodes().items() if is_ready(node)]
-    if doubtful := [] if evict_jobs else [name for name in nodes if name in ready]:
+    doubtful = [name for name, node in kubectl.nodes().items() if name in nodes and is_ready(node)]
+    frozen_by = time.monotonic() + FROZEN_WITHIN_S
+    if doubtful and not evict_jobs:
         before = heartbeats(kubectl)
         time.sleep(_HEARTBEAT_S)
         after = heartbeats(kubectl)
@@ -28,6 +30,9 @@ def require_dead(changes: Changes, address: str, nodes: Sequence[str], evict_job
                 f"{', '.join(alive)} cannot be reached, but its kubelet is alive, so it counts as busy",
                 "Mend its SSH, or power it off, or give up its jobs with --evict-jobs.",
             )
+    if doubtful and not changes.check_mode:
+        # It may have been cut off only just now, and deleting its pods starts them elsewhere.
+        time.sleep(max(0, frozen_by - time.monotonic()))
     if lost := jobs.jobs_on(kubectl, nodes):
         changes.warnings.append(f"lost with the host: {jobs.in_words(lost)}")
 

@@ -16,7 +16,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import HostErro
 Node = dict[str, Any]
 NOTE, DEAD = "aictl.cluster/fault", "it does not answer"
 _LEASES = "/apis/coordination.k8s.io/v1/namespaces/{}/leases"
-# Four missed heartbeats of kubelet, while its agent is silent too.
+# Four missed heartbeats of kubelet, while its agent is silent too. A host that is only cut off has frozen by then.
 _SILENT_S = 40
 # What Prometheus has of a node that was just given back may be older than the repair.
 _SETTLE_S = 45
@@ -147,9 +147,11 @@ def _has_turn(api: Api, name: str, now: float) -> bool:
     return True
 
 
-def _faults(api: Api, now: float) -> dict[str, Fault]:
+def _faults(api: Api, now: float, api_up_s: float) -> dict[str, Fault]:
     rows = sorted(monitored.query("aictl:fatal_fault"), key=lambda row: row[1] or now)
     found = {labels["host"]: Fault(labels["cause"], when) for labels, when in rows}
+    if api_up_s <= _SILENT_S:  # After an outage of the API or of the switch, every node's heartbeat is old.
+        return found
     if silent := {labels["host"] for labels, _ in monitored.query('up{job="agent"} == 0')}:
         for lease in api.items(_LEASES.format("kube-node-lease")):
             if lease["metadata"]["name"] in silent and now - holdings.moment(lease["spec"]["renewTime"]) > _SILENT_S:
@@ -171,10 +173,10 @@ def _move(api: Api, pod: Pod, is_dead: bool, now: float) -> None:
         api.post(f"{path}/eviction", eviction | {"deleteOptions": {"preconditions": same}})
 
 
-def heal(api: Api, nodes: Mapping[str, Node], pods: Sequence[Pod], spared: Collection[str]) -> None:
+def heal(api: Api, nodes: Mapping[str, Node], pods: Sequence[Pod], spared: Collection[str], api_up_s: float) -> None:
     """`nodes` may be some seconds old, and only say whether there is anything to do."""
     own, now = monitored.settings(), time.time()
-    faults = {name: fault for name, fault in _faults(api, now).items() if name not in spared}
+    faults = {name: fault for name, fault in _faults(api, now, api_up_s).items() if name not in spared}
     if not (faults or any("state" in note_of(node) for node in nodes.values())) or not _has_turn(api, own["name"], now):
         return
     nodes, failures = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}, []

@@ -8,6 +8,7 @@ import socket
 from pathlib import Path
 
 from ansible_collections.aictl.cluster.plugins.module_utils import (
+    api_gate,
     containers,
     firewall,
     kubeadm,
@@ -22,8 +23,8 @@ from ansible_collections.aictl.cluster.plugins.module_utils.files import read_te
 from ansible_collections.aictl.cluster.plugins.module_utils.survey import IDENTITY
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, attempt, run
 
-_UNITS = ["aictl-upkeep.timer", "aictl-upkeep", "kubelet", "aictl-bundle", "aictl-pod-network", "aictl-cards"]
-_UNITS += ["aictl-volumes", "aictl-cache.timer", "aictl-cache"]
+_UNITS = ["aictl-freezer", "aictl-upkeep.timer", "aictl-upkeep", "kubelet", "aictl-bundle", "aictl-pod-network"]
+_UNITS += ["aictl-cards", "aictl-volumes", "aictl-cache.timer", "aictl-cache", "aictl-accounts", "aictl-tenancy"]
 _BALANCER = {"keepalived": "/etc/keepalived/keepalived.conf", "haproxy": "/etc/haproxy/haproxy.cfg"}
 _FOLDERS = [
     "/var/lib/etcd",
@@ -66,7 +67,7 @@ _FILES = {
         "aictl/cards.json",
         "aictl/storage.json",
     ],
-    "/run/aictl": ["api-withdrawn"],
+    "/run/aictl": ["api-withdrawn", "freezer.json", "thaw"],
 }
 # What kubelet, containerd and the pod network mounted. Anything else is someone's own, and stays.
 _PODS_MOUNT = re.compile(
@@ -135,6 +136,7 @@ def tear_down(changes: Changes, cluster_id: str, manager: str, held: list[str]) 
     kubeadm.note_unfinished("teardown")
     monitoring_services.remove(Changes())
     _stop_services()
+    api_gate.remove()
     _unmount_pods()
     _clear_network()
     _forget_peers(identity["fixed"])

@@ -21,6 +21,8 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import RUN_FOLD
 
 _HOUR, _DAY = 3600, 86400
 _FRESH_S = 10
+# Self-healing takes a turn every 5 s. A longer gap than this between two answers is an outage.
+_OUTAGE_S = 20
 
 
 def operation() -> dict[str, Any] | None:
@@ -38,6 +40,7 @@ class Watcher:
         self.nodes: dict[str, dict[str, Any]] = {}
         self.facts: dict[str, dict[str, Any]] = {}
         self.is_current, self.nodes_read = False, 0.0
+        self.api_up_since = self.api_answered = time.monotonic()
 
     @property
     def api(self) -> Api:
@@ -99,11 +102,20 @@ class Watcher:
         }
         return passing | set(holder.get("hosts", []))
 
+    def _api_up_s(self) -> float:
+        """For how long the API has had its quorum, as seen from here."""
+        self.api.get("/api/v1/namespaces/default")
+        now = time.monotonic()
+        if now - self.api_answered > _OUTAGE_S:
+            self.api_up_since = now
+        self.api_answered = now
+        return now - self.api_up_since
+
     def heal(self) -> None:
         if (own := monitored.settings())["is_server"]:
             self.read_nodes()
             if own["heals"] and self.is_current:
-                healing.heal(self.api, self.nodes, list(self.pods.values()), self.in_operation())
+                healing.heal(self.api, self.nodes, list(self.pods.values()), self.in_operation(), self._api_up_s())
 
     def _metrics(self) -> Iterator[str]:
         yield from (sample("aictl_host_in_operation", 1, host=name) for name in self.in_operation())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 ORDER = [
     *("unknown", "not-installed", "nas", "disk", "raid", "link", "clock", "certificate-expired", "service", "kernel"),
     *("driver", "card-missing", "card-fault", "card-hot", "etcd-member", "etcd-quorum", "api", "vip", "mount"),
-    *("out-of-service", "node", "cards-not-offered", "pod", "certificate", "backup", "unread"),
+    *("frozen", "out-of-service", "node", "cards-not-offered", "pod", "certificate", "backup", "unread"),
 ]
 
 

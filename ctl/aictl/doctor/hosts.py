@@ -28,6 +28,10 @@ def _system(name: str, report: Report) -> Found:
             yield "disk", f"the disk of {path} is full", left, f"Find what grows: aictl ssh {name} -- du -xh -d2 {path}"
     for unit, state in report.get("stopped", {}).items():
         yield "service", f"{unit} is not running", state, f"Read `journalctl -u {unit}` there. `aictl apply` starts it."
+    if frozen := report.get("frozen_pods"):
+        thaw = f"aictl ssh {name} -- touch /run/aictl/thaw"
+        advice = f"Repair the network, or start the control hosts. If you know that they are off: {thaw}"
+        yield "frozen", "it has lost the control hosts, and frozen its jobs", listed(frozen), advice
     clock = report.get("clock", [])
     if len(clock) > _CHRONY_OFFSET and abs(offset := float(clock[_CHRONY_OFFSET])) > _MOST_SKEW_S:
         yield "clock", "its clock is off", f"by {abs(offset):.1f} s, says chrony", "Run `chronyc makestep` there."
