@@ -1,13 +1,14 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.aictl.cluster.plugins.module_utils import xids
+from ansible_collections.aictl.cluster.plugins.module_utils import monitored, watcher, xids
 from ansible_collections.aictl.cluster.plugins.module_utils.drain import CORDONED_FOR
 from ansible_collections.aictl.cluster.plugins.module_utils.healing import DEAD, NOTE, Fault, decide, note_of
-from cluster_objects import GPU, node, pod
+from cluster_objects import GPU, node, pod, stamp
 from lab_site import ROOT
 
 XID = Fault("Xid 79", 1000)
@@ -92,3 +93,27 @@ def test_each_shape_of_xid_line_is_read_and_a_programs_name_forges_none():
 @pytest.mark.skipif(not CAPTURE.exists(), reason="needs ../shared/captures")
 def test_a_real_kernel_log_is_read():
     assert ("0000:9b:00", 119, 0) in xids.parse(CAPTURE.read_text(), 0)
+
+
+def test_after_an_outage_of_the_switch_each_node_has_time_to_report_before_it_counts_as_dead(monkeypatch):
+    clock, cordoned = SimpleNamespace(now=1000), []
+    answers = {"/api/v1/nodes": list(nodes_named("ab").values())}
+    answers["/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"] = [
+        {"metadata": {"name": "a"}, "spec": {"renewTime": stamp(0)}}
+    ]
+    for own in answers["/api/v1/nodes"]:
+        own["metadata"]["resourceVersion"] = "1"
+    api = SimpleNamespace(get=lambda _: {}, post=lambda *_: {}, patch=lambda path, _: cordoned.append(path))
+    api.items = lambda path: answers.get(path.partition("?")[0], [])
+    monkeypatch.setattr(watcher, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(watcher.Watcher, "api", api)
+    settings = {"is_server": True, "heals": True, "name": "b", "healing_limit": None}
+    monkeypatch.setattr(monitored, "settings", lambda: settings)
+    monkeypatch.setattr(monitored, "query", lambda text: [({"host": "a"}, 0)] if text.startswith("up") else [])
+    (healer := watcher.Watcher()).is_current = True
+    for clock.now in range(1200, 1245, 5):
+        healer.heal()
+    assert cordoned == []
+    clock.now += 5
+    healer.heal()
+    assert cordoned == ["/api/v1/nodes/a"]
