@@ -111,7 +111,7 @@ def restart_kubelet(pid: int) -> None:
 class Freezer:
     def __init__(self, name: str, api: NodeApi) -> None:
         self.name, self.api, self.state = name, api, load_state()
-        self.last_round = self.last_at_risk = time.monotonic()
+        self.last_round = self.last_cut_off = time.monotonic()
         self.follow_until = self.nodes_due = 0.0
         self.has_renewed, self.failures = False, 0
 
@@ -192,15 +192,14 @@ class Freezer:
         self.api.address = sorted(answers)[self.failures % len(answers)] if answers else None
         if isolation.quorum_is_silent(self.name, state.nodes, answers):
             answers |= isolation.answering([n.address for n in state.nodes if not n.is_control], _KUBELET_PORT)
-        risks, now = isolation.at_risk(self.name, state.nodes, answers), time.monotonic()
-        if risks:
-            state.cut_off_s += now - self.last_round
-            self.last_at_risk = now
-        elif now - self.last_at_risk > _STEADY_S:
+            self.last_cut_off = time.monotonic()
+            state.cut_off_s += self.last_cut_off - self.last_round
+        elif time.monotonic() - self.last_cut_off > _STEADY_S:
             state.cut_off_s = 0
         if OVERRIDE.exists():
             self._thaw_all(cgroups)
         elif state.cut_off_s >= _PATIENCE_S:
+            risks = isolation.at_risk(self.name, state.nodes, answers)
             at_risk = [uid for uid in cgroups if self._kind(uid) in risks and uid not in {*state.frozen, *state.killed}]
             self._freeze({uid: cgroups[uid] for uid in at_risk if pod_cgroups.processes(cgroups[uid])}, answers)
         if state.paused_kubelet and self._control_plane_needs_kubelet():
@@ -233,7 +232,7 @@ class Freezer:
         """The thaw waits for the API, so the API must not be left waiting for the thaw."""
         if not any(node.name == self.name and node.is_control for node in self.state.nodes):
             return False
-        return time.monotonic() - self.last_at_risk > _CONTROL_PLANE_RETURNS_S or not control_plane_runs()
+        return time.monotonic() - self.last_cut_off > _CONTROL_PLANE_RETURNS_S or not control_plane_runs()
 
     def _release_kubelet(self) -> None:
         if self.state.paused_kubelet:

@@ -25,6 +25,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes,
 
 _UNITS = ["aictl-freezer", "aictl-upkeep.timer", "aictl-upkeep", "kubelet", "aictl-bundle", "aictl-pod-network"]
 _UNITS += ["aictl-cards", "aictl-volumes", "aictl-cache.timer", "aictl-cache", "aictl-accounts", "aictl-tenancy"]
+_UNITS += ["aictl-quotas"]
 _BALANCER = {"keepalived": "/etc/keepalived/keepalived.conf", "haproxy": "/etc/haproxy/haproxy.cfg"}
 _FOLDERS = [
     "/var/lib/etcd",

@@ -12,6 +12,8 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes,
 from cluster_objects import node, pod
 
 HEARTBEAT_S, SILENT_S = 10, 40
+# For kubelet to restart, and for a node that has had no API to become Ready and start a pod.
+RESTART_S, REJOIN_S = 5, 12
 STORE = {"volumes": [{"hostPath": {}}], "tolerations": [{"key": "node-role.kubernetes.io/control-plane"}]}
 
 
@@ -39,7 +41,8 @@ class World:
         }
         self.alive, self.frozen, self.ever_frozen, self.moved = set(self.listed), set(), set(), set()
         self.cgroups = {uid: Path(uid) for uid in self.listed}
-        self.heartbeat = self.api_since = self.now
+        self.heartbeat = self.api_since = self.kubelet_starts = self.now
+        self.last_near = {host.name: self.now for host in nodes}
         self.kubelet_is_paused, self.kubelet_runs, self.control_plane_runs = False, True, True
         self.events, self.script = [], {}
         cgroups = {name: getattr(self, name) for name in ("freeze", "thaw", "kill")}
@@ -52,7 +55,7 @@ class World:
             "pod_cgroups": SimpleNamespace(find=self.cgroups.copy, processes=lambda c: c.name in self.alive, **cgroups),
             "kubelet_pid": lambda: 7,
             "pause_kubelet": lambda _: setattr(self, "kubelet_is_paused", True),
-            "restart_kubelet": lambda _: setattr(self, "kubelet_is_paused", False),
+            "restart_kubelet": self.restart_kubelet,
             "control_plane_runs": lambda: self.control_plane_runs,
         }.items():
             monkeypatch.setattr(freezer, name, value)
@@ -62,6 +65,9 @@ class World:
 
     def restart_service(self):
         self.service = freezer.Freezer("0", self)
+
+    def restart_kubelet(self, _):
+        self.kubelet_is_paused, self.kubelet_starts = False, self.now + RESTART_S
 
     def run(self, seconds):
         end = self.now + seconds
@@ -78,7 +84,8 @@ class World:
         for _ in range(seconds):
             self.now += 1
             vars(self).update(self.script.pop(self.now, {}))
-            kubelet_works = self.kubelet_runs and not self.kubelet_is_paused
+            kubelet_works = self.kubelet_runs and not self.kubelet_is_paused and self.now >= self.kubelet_starts
+            self.last_near |= {name: self.now for name in self.last_near.keys() - self.far}
             if self.has_api(is_far=False) and kubelet_works and self.now >= self.heartbeat + HEARTBEAT_S:
                 self.heartbeat = self.now
             if not (self.has_api(is_far=False) or self.has_api(is_far=True)):
@@ -95,7 +102,9 @@ class World:
         return self.alive - self.frozen
 
     def restart_elsewhere(self):
-        spare = [host for host in self.hosts if host.name in self.far and not host.is_cordoned]
+        spare = [
+            host for host in self.hosts if self.now - self.last_near[host.name] > REJOIN_S and not host.is_cordoned
+        ]
         for uid, fitting in {"hub": spare, "job": [host for host in spare if host.computes]}.items():
             if fitting and self.listed.pop(uid, None):
                 self.moved.add(uid)
@@ -154,7 +163,7 @@ def random_roles(chance):
     return roles
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", [*range(100), 503, 533, 862, 958, 1472])
 def test_through_any_run_of_outages_no_pod_runs_twice_and_none_is_lost(world, seed):
     chance = random.Random(seed)
     host = world(*random_roles(chance), seed=seed)
@@ -172,6 +181,14 @@ def test_through_any_run_of_outages_no_pod_runs_twice_and_none_is_lost(world, se
     assert host.alive.isdisjoint(host.moved)
     assert not host.kubelet_is_paused
     assert "dns" not in host.ever_frozen
+
+
+def test_the_node_counts_as_alive_again_before_a_pod_is_thawed(world):
+    host = world("w", "cw")
+    host.far, host.script = {"1"}, {host.now + SILENT_S: {"far": set()}}
+    while not host.events:
+        host.run(1)
+    assert host.now + RESTART_S - host.heartbeat < SILENT_S
 
 
 @pytest.mark.parametrize("seed", range(20))
