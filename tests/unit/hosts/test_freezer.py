@@ -85,7 +85,7 @@ class World:
             self.now += 1
             vars(self).update(self.script.pop(self.now, {}))
             kubelet_works = self.kubelet_runs and not self.kubelet_is_paused and self.now >= self.kubelet_starts
-            self.last_near |= {name: self.now for name in self.last_near.keys() - self.far}
+            self.last_near |= dict.fromkeys(self.last_near.keys() - self.far, self.now)
             if self.has_api(is_far=False) and kubelet_works and self.now >= self.heartbeat + HEARTBEAT_S:
                 self.heartbeat = self.now
             if not (self.has_api(is_far=False) or self.has_api(is_far=True)):
