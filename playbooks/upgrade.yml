@@ -182,6 +182,12 @@
     - name: Renew the runtime guard
       ansible.builtin.import_role: {name: aictl.cluster.containerd, tasks_from: guard.yml}
 
+    - name: Renew the port guard
+      ansible.builtin.import_role: {name: aictl.cluster.host_guards, tasks_from: ports.yml}
+
+    - name: Pin the control hosts' certificates
+      ansible.builtin.import_role: {name: aictl.cluster.containerd, tasks_from: mirrors.yml}
+
     - name: Renew the freezer
       ansible.builtin.import_role: {name: aictl.cluster.job_freezer}
 

@@ -22,7 +22,7 @@
         - "'control' in aictl_roles"
         - >-
           preflight_host.manifest != bundle_contents.manifest or inventory_hostname in preflight_cluster.targets
-          or bundle_contents.drivers | length > 0
+          or bundle_contents.drivers | length > 0 or not preflight_host.bundle_certificate
 
 # The package manager is the slowest step, so all that needs no package runs beside it.
 - name: Begin on the new hosts

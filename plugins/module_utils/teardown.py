@@ -16,6 +16,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils import (
     mounts,
     names,
     packages,
+    port_guard,
     routes,
     systemd,
 )
@@ -62,6 +63,7 @@ _FILES = {
     ],
     "/etc": [
         "crictl.yaml",
+        "aictl/bundle-key.pem",
         "aictl/pod-nat.nft",
         "aictl/pod-resolv.conf",
         "aictl/upkeep.json",
@@ -140,6 +142,7 @@ def tear_down(changes: Changes, cluster_id: str, manager: str, held: list[str]) 
     api_gate.remove()
     _unmount_pods()
     _clear_network()
+    port_guard.remove()
     _forget_peers(identity["fixed"])
     tool = packages.MANAGERS[manager]
     if locked := [name for name in tool.held() if name in held]:

@@ -68,9 +68,15 @@ def outage(site, host, name, begin, seconds, end):
     site.ssh(host, f"systemd-run --collect --unit=test-{name} sh -c {shlex.quote(script)}")
 
 
-def block(site, host, rules, seconds, meanwhile=""):
-    table = rules.split()[2]
-    outage(site, host, table, f"nft -f - <<END\n{rules}\nEND\n{meanwhile}", seconds, f"nft delete table inet {table}")
+def close_api(site, host, seconds):
+    outage(site, host, "closed-api", f"nft -f - <<END\n{NO_API}\nEND", seconds, "nft delete table inet test_no_api")
+
+
+def cut_off(site, host, seconds, meanwhile=""):
+    """Gives the time of the cut. keepalived must stop, as its ARP passes the filter and would draw the VIP there."""
+    begin = f"systemctl stop keepalived\nnft -f - <<END\n{CUT}\nEND\n{meanwhile}"
+    outage(site, host, "cut", begin, seconds, "nft delete table inet test_outage; systemctl start keepalived")
+    return time.time() + 1
 
 
 @pytest.fixture(autouse=True)
@@ -90,12 +96,12 @@ def test_with_the_api_out_only_a_host_that_reaches_no_peer_freezes_and_it_loses_
     await_save(site, "together", "gpu01")
     before = runs(site, "alone"), runs(site, "together")
     for host in ("gpu01", "npu01"):
-        block(site, host, NO_API, FROZEN_WITHIN_S + 2)
-    block(site, "gpu02", CUT, FROZEN_WITHIN_S + 2)
-    cut = time.time() + 1
+        close_api(site, host, FROZEN_WITHIN_S + 2)
+    cut = cut_off(site, "gpu02", FROZEN_WITHIN_S + 2)
     await_save(site, "alone", "gpu02", after=cut + FROZEN_WITHIN_S + 4)
     alone = saves(site, "alone", "gpu02")
     assert [when for when in alone if cut + FROZEN_WITHIN_S - 3 < when < cut + FROZEN_WITHIN_S + 1] == []
+    print(f"it was frozen {max(when for when in alone if when < cut + FROZEN_WITHIN_S) - cut:.0f} s after the cut")
     assert longest_gap(saves(site, "together", "gpu01")) < longest_gap(alone) / 2
     assert "Frozen" not in site.ssh("gpu01", f"journalctl -u aictl-freezer --since=@{cut:.0f}")
     assert (runs(site, "alone"), runs(site, "together")) == before
@@ -109,8 +115,7 @@ def test_a_job_that_has_started_elsewhere_never_writes_from_its_old_host_again(s
     await_save(site, "moves", "gpu02")
     await_save(site, "stays", "gpu02")
     crash = "sleep 30; systemctl kill --signal=KILL aictl-freezer; sleep 10; systemctl restart aictl-freezer"
-    block(site, "gpu02", CUT, 45, meanwhile=crash)
-    cut = time.time() + 1
+    cut = cut_off(site, "gpu02", 35, meanwhile=crash)
     await_save(site, "moves", "gpu01")
     until(lambda: site.ssh("gpu02", "echo back", expect=None), "gpu02 is back")
     until(lambda: len(site.get("pods", "--selector=job-name=moves")["items"]) == 1, "the old pod has gone")
