@@ -182,8 +182,8 @@
     - name: Renew the runtime guard
       ansible.builtin.import_role: {name: aictl.cluster.containerd, tasks_from: guard.yml}
 
-    - name: Renew the port guard
-      ansible.builtin.import_role: {name: aictl.cluster.host_guards, tasks_from: ports.yml}
+    - name: Renew the firewall's rules and the port guard
+      ansible.builtin.import_role: {name: aictl.cluster.host_guards}
 
     - name: Pin the control hosts' certificates
       ansible.builtin.import_role: {name: aictl.cluster.containerd, tasks_from: mirrors.yml}
