@@ -5,11 +5,12 @@ from __future__ import annotations
 import pwd
 from pathlib import Path
 
+from ansible_collections.aictl.cluster.plugins.module_utils import selinux
 from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import API_PORT
 from ansible_collections.aictl.cluster.plugins.module_utils.files import write_atomically
 from ansible_collections.aictl.cluster.plugins.module_utils.work import attempt, run
 
-RULES = Path("/var/lib/aictl/api-gate.nft")
+RULES = Path("/etc/aictl/api-gate.nft")
 DROP_IN = Path("/usr/local/lib/systemd/system/kubelet.service.d/aictl-restore.conf")
 _TABLE = "inet aictl_restore"
 _KUBELET = f"""# Managed by aictl, while a restore is under way.
@@ -47,6 +48,7 @@ def close(login: str) -> None:
     """With kubelet stopped. The controller's tunnel runs as `login`."""
     write_atomically(RULES, rules_for({0, pwd.getpwnam(login).pw_uid}))
     write_atomically(DROP_IN, _KUBELET)
+    selinux.relabel(DROP_IN)
     run("systemctl", "daemon-reload")
     run("nft", "-f", RULES)
 

@@ -15,11 +15,11 @@ options:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.module import run_module
-from ansible_collections.aictl.cluster.plugins.module_utils.tenancy import CARRYING_OVER, look
+from ansible_collections.aictl.cluster.plugins.module_utils.tenancy import look
 
 if __name__ == "__main__":
     run_module(
         look,
         address={"type": "str", "required": True},
-        step={"type": "str", "choices": ["sync", "save", *CARRYING_OVER], "default": "sync"},
+        step={"type": "str", "choices": ["sync", "save", "carry_over_access", "carry_over_tenants"], "default": "sync"},
     )
