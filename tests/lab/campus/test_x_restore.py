@@ -58,7 +58,9 @@ def test_a_full_disk_is_named_and_no_part_of_the_backup_stays(site, tmp_path):
     for host in CONTROL:
         site.ssh(host, "mkdir -p /var/backups/aictl && mount -t tmpfs -o size=16k full /var/backups/aictl")
     try:
-        assert "is full" in causes(site.do("backup", "create", tmp_path / "never", expect=1))
+        (error,) = site.do("backup", "create", tmp_path / "never", expect=1)["errors"]
+        assert "No space left on device: '/var/backups/aictl/" in error["message"]
+        assert "Free some space on the host" in error["advice"]
         assert not any(site.ssh(host, leftovers, None) for host in CONTROL)
     finally:
         for host in CONTROL:
