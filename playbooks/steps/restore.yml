@@ -39,6 +39,10 @@
     - name: Set up kubelet
       ansible.builtin.import_role: {name: aictl.cluster.kubelet}
 
+    - name: Run the tenancy service
+      ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: tenancy.yml}
+      when: "'control' in aictl_roles"
+
     - name: Set up the daily upkeep
       ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: upkeep.yml}
       when: "'control' in aictl_roles"
@@ -89,6 +93,9 @@
 
     - name: Finish the nodes
       ansible.builtin.import_role: {name: aictl.cluster.nodes}
+
+    - name: Guard against jobs that run twice
+      ansible.builtin.import_role: {name: aictl.cluster.job_freezer}
 
     - name: Prove the cards
       ansible.builtin.import_role: {name: aictl.cluster.device_plugins, tasks_from: prove.yml}

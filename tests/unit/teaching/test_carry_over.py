@@ -47,7 +47,7 @@ class Term(Cluster):
     @property
     def desk(self):
         desk = Desk.of(self.api, "ann", "art")
-        desk.offer |= {"addons": ["serve"], "url": "https://cluster.test"}
+        desk.offer |= {"addons": ["serve"], "url": "https://cluster.test", "nginx": "nginx"}
         return desk
 
     def serve(self, name):
@@ -67,7 +67,8 @@ class Term(Cluster):
 @pytest.fixture
 def term(campus, tmp_path, monkeypatch):
     def place(desk, labels, engine, wish, command, **_):
-        return Placed(pod_template(desk.person, labels, container(engine, command, {}), []), None, engine)
+        main = container(engine, command, {}, wish.limits(None))
+        return Placed(pod_template(desk.person, labels, main, []), None, engine)
 
     made = Term(campus, tmp_path / "host", monkeypatch)
     monkeypatch.setattr(serving, "place", place)
