@@ -31,6 +31,7 @@ ZIPS = {
     "agent": ["agent", "monitoring_tool"],
     "cache": ["cache"],
     "cards": ["card_settings"],
+    "quotas": ["quotas"],
     "upkeep": ["upkeep"],
     "volumes": ["volumes"],
 }

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils import block_devices, mount_units, systemd
+from ansible_collections.aictl.cluster.plugins.module_utils import block_devices, mount_units, systemd, xfs_quotas
 from ansible_collections.aictl.cluster.plugins.module_utils.block_devices import Disk
 from ansible_collections.aictl.cluster.plugins.module_utils.files import make_folders, read_text, write_atomically
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError, Refusal, attempt, run
@@ -19,6 +19,8 @@ UNIT = "aictl-disks"
 IMAGES = "/var/lib/containerd"
 # Only an array that this host has just made may be formatted. In any other, a missing file system is damage.
 _UNFINISHED = Path("/var/lib/aictl/disks-unfinished")
+# The first mount with quotas reads every inode.
+_QUOTA_CHECK_S = 3600
 
 
 def _own_uuid(disk: Mapping[str, Any], kind: str) -> str | None:
@@ -121,7 +123,7 @@ def _hold_images(changes: Changes, path: str) -> None:
     _mount(changes, IMAGES, mount_units.unit_text(folder, IMAGES, "none", "bind,nofail", order, install))
 
 
-def converge(changes: Changes, serials: Sequence[str], raid: str, path: str, images: bool) -> None:
+def converge(changes: Changes, serials: Sequence[str], raid: str, path: str, images: bool, quotas: bool) -> None:
     systemd.wait_until_idle(UNIT)
     chosen, existing = choose(block_devices.scan(), serials)
     mount_units.require_free(path)
@@ -137,6 +139,12 @@ def converge(changes: Changes, serials: Sequence[str], raid: str, path: str, ima
     source = f"/dev/disk/by-uuid/{uuid}"
     # A boot gives up on disks after 90 s. When they come later, they start their mount, and that starts its users.
     install = f"WantedBy=multi-user.target {run('systemd-escape', '--path', '--suffix=device', source).strip()}"
-    _mount(changes, path, mount_units.unit_text(source, path, "xfs", "noatime,nofail", order, install))
+    options, timeout = "noatime,nofail", 90
+    if quotas and xfs_quotas.kernel_has_them():
+        options, timeout = f"{options},usrquota,prjquota", _QUOTA_CHECK_S
+    _mount(changes, path, mount_units.unit_text(source, path, "xfs", options, order, install, timeout))
+    if quotas and mount_units.is_mounted(path) and not xfs_quotas.are_on(path):
+        when = "until its next boot" if xfs_quotas.kernel_has_them() else "as its kernel has no XFS quotas"
+        changes.warnings.append(f"{socket.gethostname()}: its shares have only measured limits, {when}")
     if images:
         _hold_images(changes, path)

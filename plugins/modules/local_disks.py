@@ -20,6 +20,10 @@ options:
     description: Whether containerd's data goes there too.
     type: bool
     required: true
+  quotas:
+    description: Whether XFS keeps user and project quotas, where the kernel can.
+    type: bool
+    default: false
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.local_disks import converge
@@ -32,4 +36,5 @@ if __name__ == "__main__":
         raid={"type": "str", "required": True},
         path={"type": "str", "required": True},
         images={"type": "bool", "required": True},
+        quotas={"type": "bool", "default": False},
     )

@@ -1,6 +1,8 @@
 """`aictl tenant`."""
 
-from typing import Annotated, Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,12 +11,21 @@ from aictl.cli.operation import EvictOption, confirm
 from aictl.cli.teaching import changing_office, office_of, report, report_passwords
 from aictl.errors import AictlError
 
+if TYPE_CHECKING:
+    from aictl.teaching.office import Office
+
 app = typer.Typer(help="Give classes and groups a share of the cluster.", no_args_is_help=True)
 _Cpu = Annotated[str | None, typer.Option(metavar="CORES", help="The quota. At first 16.")]
 _Memory = Annotated[str | None, typer.Option(metavar="SIZE", help="The quota. At first 64Gi.")]
 _Storage = Annotated[str | None, typer.Option(metavar="SIZE", help="The quota for claims. At first 500Gi.")]
 _Scratch = Annotated[
-    str | None, typer.Option(metavar="SIZE", help="What each container may write to its node's disk. At first 100Gi.")
+    str | None, typer.Option(metavar="SIZE", help="What each user may write to one node's disk. At first 100Gi.")
+]
+_UserDisk = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="What each user may keep on the share. At first 100Gi.")
+]
+_UserFiles = Annotated[
+    str | None, typer.Option(metavar="N", help="How many files each user may keep. At first 1000000.")
 ]
 _Cards = Annotated[
     list[str] | None, typer.Option(metavar="CARD=N", help="The quota of a card or slice. At first 0. Repeatable.")
@@ -23,6 +34,24 @@ _Weight = Annotated[int | None, typer.Option(min=1, max=65535, help="Its fair sh
 _Mlflow = Annotated[bool | None, typer.Option("--mlflow/--no-mlflow", help="Where the add-on is switched on.")]
 _Description = Annotated[str | None, typer.Option(metavar="TEXT")]
 DeleteData = Annotated[bool, typer.Option("--delete-data", help="Delete the files and the claims too, for good.")]
+
+
+@contextmanager
+def reporting_passwords(
+    context: typer.Context, dry_run: bool, subject: str, as_json: bool
+) -> Iterator[tuple["Office", dict[str, str]]]:
+    """They are printed while the lock is held. An error after that must not print a second JSON document."""
+    passwords, is_printed = dict[str, str](), False
+    try:
+        with changing_office(context, dry_run, subject) as office:
+            yield office, passwords
+            is_printed = True
+            report_passwords(office, passwords, as_json)
+    except AictlError as error:
+        if not is_printed:
+            raise
+        say(f"error: {error}")
+        raise typer.Exit(error.exit_code) from None
 
 
 def _stated(options: dict[str, Any]) -> dict[str, Any]:
@@ -37,6 +66,10 @@ def _stated(options: dict[str, Any]) -> dict[str, Any]:
         "scratch": quantities.size,
     }
     quota = {key: read(f"--{key}", options[key]) for key, read in readers.items() if options[key] is not None}
+    if options["user_disk"] is not None:
+        quota["disk"] = quantities.size("--user-disk", options["user_disk"])
+    if options["user_files"] is not None:
+        quota["files"] = quantities.file_count("--user-files", options["user_files"])
     description = options["description"] and cleaned(options["description"])
     settings = {"description": description, "weight": options["weight"], "mlflow": options["mlflow"]}
     return {"quota": quota | parse_cards(options["cards"]), **settings}
@@ -50,6 +83,8 @@ def create(
     memory: _Memory = None,
     storage: _Storage = None,
     scratch: _Scratch = None,
+    user_disk: _UserDisk = None,
+    user_files: _UserFiles = None,
     cards: _Cards = None,
     weight: _Weight = None,
     mlflow: _Mlflow = None,
@@ -69,8 +104,8 @@ def create(
 
     checked("tenant", name)
     people = [{"name": checked("user", admin), "tenant": name, "role": "admin"}] if admin else []
-    stated, passwords = _stated(context.params), dict[str, str]()
-    with changing_office(context, dry_run, name) as office:
+    stated = _stated(context.params)
+    with reporting_passwords(context, dry_run, name, as_json) as (office, passwords):
         for person in people:
             enrolment.revised(all_users(office.api, with_leaving=True), person)
         tenants.create(office, name, **stated)
@@ -78,7 +113,6 @@ def create(
             office.make(f"user {admin}", f"be an admin of {name}")
         elif people:
             enrolment.enrol(office, people, passwords.update)
-        report_passwords(office, passwords, as_json)
 
 
 @app.command()
@@ -89,6 +123,8 @@ def edit(
     memory: _Memory = None,
     storage: _Storage = None,
     scratch: _Scratch = None,
+    user_disk: _UserDisk = None,
+    user_files: _UserFiles = None,
     cards: _Cards = None,
     weight: _Weight = None,
     mlflow: _Mlflow = None,
@@ -97,7 +133,7 @@ def edit(
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Change what is given. A smaller quota ends nothing that runs.
+    """Change what is given. Of smaller quotas, only those of disk end what runs.
 
     Example: aictl tenant edit vision --cards L40S=8
     """
@@ -133,6 +169,7 @@ def list_tenants(context: typer.Context, as_json: JsonOption = False) -> None:
     Example: aictl tenant list
     """
     from aictl.teaching import tenants
+    from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts import size_in_words
 
     with office_of(context) as office:
         found = tenants.report(office)
@@ -147,11 +184,14 @@ def list_tenants(context: typer.Context, as_json: JsonOption = False) -> None:
             str(own["users"]),
             ", ".join(own["admins"]),
             ", ".join(f"{key} {used}/{own['quota'][key]}" for key, used in own["used"].items()),
+            f"{size_in_words(own['disk']['bytes'])}, each user up to {own['disk']['user_disk']}",
             own["description"],
         ]
         for own in found
     ]
-    print_rows([["Tenant", "Users", "Admins", "In use", "Description"], *rows] if rows else [["No tenants."]])
+    print_rows(
+        [["Tenant", "Users", "Admins", "In use", "On disk", "Description"], *rows] if rows else [["No tenants."]]
+    )
 
 
 @app.command()

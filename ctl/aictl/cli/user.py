@@ -9,8 +9,8 @@ import typer
 from aictl.cli.common import DryRunOption, JsonOption, YesOption, print_json, print_rows, say
 from aictl.cli.inventory import ColumnOption, SheetOption, read_pairs
 from aictl.cli.operation import EvictOption, confirm
-from aictl.cli.teaching import changing_office, office_of, report, report_passwords
-from aictl.cli.tenant import DeleteData
+from aictl.cli.teaching import changing_office, office_of, report
+from aictl.cli.tenant import DeleteData, reporting_passwords
 from aictl.errors import BadInput
 
 app = typer.Typer(help="Let people in, and out.", no_args_is_help=True)
@@ -28,6 +28,12 @@ def add(
         list[Path] | None, typer.Option(metavar="FILE", help="Public keys, in place of any earlier. Repeatable.")
     ] = None,
     no_ssh_keys: Annotated[bool, typer.Option("--no-ssh-keys", help="Take the user's keys away.")] = False,
+    disk: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="What the user may keep on the share, or `tenant` as at first.")
+    ] = None,
+    files: Annotated[
+        str | None, typer.Option(metavar="N", help="How many files the user may keep, or `tenant` as at first.")
+    ] = None,
     yes: YesOption = False,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
@@ -37,21 +43,22 @@ def add(
     Example: aictl user add 2026001 --tenant vision
     """
     from aictl.sheets.words import cleaned
-    from aictl.teaching import enrolment, roster
+    from aictl.teaching import enrolment, quantities, roster
     from aictl.teaching.names import checked
 
     person: dict[str, Any] = {"name": checked("user", name), "tenant": tenant}
     person |= {key: cleaned(text) for key, text in (("full_name", full_name), ("email", email)) if text is not None}
     person |= {"role": roster.role(role)} if role else {}
+    for key, text, read in (("disk", disk, quantities.size), ("files", files, quantities.file_count)):
+        if text is not None:
+            person.setdefault("quota", {})[key] = "" if text == "tenant" else read(f"--{key}", text)
     for file in ssh_key or []:
         try:
             person.setdefault("keys", []).extend(roster.ssh_keys(file.read_text(errors="replace")))
         except (OSError, BadInput) as error:
             raise BadInput(f"{file}: {getattr(error, 'strerror', error)}") from None
-    passwords = dict[str, str]()
-    with changing_office(context, dry_run, name) as office:
+    with reporting_passwords(context, dry_run, name, as_json) as (office, passwords):
         enrolment.enrol(office, [({"keys": []} if no_ssh_keys else {}) | person], passwords.update)
-        report_passwords(office, passwords, as_json)
 
 
 @app.command("import")
@@ -99,27 +106,36 @@ def import_users(
 def list_users(
     context: typer.Context, tenant: Annotated[str | None, typer.Option()] = None, as_json: JsonOption = False
 ) -> None:
-    """List the users.
+    """List the users, with what each keeps on disk.
 
     Example: aictl user list --tenant vision
     """
-    from aictl.teaching.records import all_users, tenant_named
+    from aictl.teaching.disk_use import DiskUse, in_words
+    from aictl.teaching.records import Tenant, all_tenants, all_users, tenant_named
 
     with office_of(context) as office:
         found = all_users(office.api, tenant and tenant_named(office.api, tenant).name).values()
+        tenants = all_tenants(office.api)
+        measured = DiskUse(office, tenants)
+    for warning in office.warnings:
+        say(f"warning: {warning}")
     listed = [
         {key: value for key, value in vars(user).items() if key != "password"}
         | {"ssh_login": user.login if user.keys else None}
+        | measured.of_user(tenants.get(user.tenant, Tenant(user.tenant)), user)
         for user in found
     ]
     if as_json:
         print_json({"users": listed})
     else:
         rows = [
-            [str(own[key] or "") for key in ("name", "tenant", "role", "uid", "ssh_login", "full_name")]
+            [str(own[key] or "") for key in ("name", "tenant", "role", "uid", "ssh_login")]
+            + [*in_words(own["disk"]), own["full_name"]]
             for own in listed
         ]
-        print_rows([["User", "Tenant", "Role", "UID", "SSH", "Name"], *rows] if rows else [["No users."]])
+        print_rows(
+            [["User", "Tenant", "Role", "UID", "SSH", "Disk", "Files", "Name"], *rows] if rows else [["No users."]]
+        )
 
 
 @app.command()

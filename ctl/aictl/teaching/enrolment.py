@@ -70,7 +70,11 @@ def complete(office: Office) -> None:
 
 def revised(known: Mapping[str, User], stated: Mapping[str, Any]) -> User:
     """Raises if this person cannot be enrolled so."""
-    if not (old := known.get(stated["name"])):
+    old = known.get(stated["name"])
+    if "quota" in stated:  # An empty value gives the user the tenant's again.
+        quota = (old.quota if old else {}) | stated["quota"]
+        stated = {**stated, "quota": {key: value for key, value in quota.items() if value}}
+    if not old:
         return User(**stated)
     if old.is_leaving:
         raise Refused(half_removed(old.name))

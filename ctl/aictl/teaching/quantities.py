@@ -30,6 +30,12 @@ def size(option: str, text: str) -> str:
     return found[1] + found[2].upper() + found[3].lower()
 
 
+def file_count(option: str, text: str) -> str:
+    if not re.fullmatch(r"[1-9][0-9]{0,11}", text):
+        raise BadInput(f"{option}: {shown(text)} is not a number of files. Write it like 2000000.")
+    return text
+
+
 def in_words(resource: str, count: Fraction) -> str:
     is_bytes = resource.endswith(("memory", "storage"))
     return f"{float(count / 2**30):.4g}Gi" if is_bytes else f"{float(count):g}"

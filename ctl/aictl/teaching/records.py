@@ -22,7 +22,7 @@ class Tenant:
     name: str
     gid: int = 0
     description: str = ""
-    # By resource: cpu, memory, storage, scratch, and each kind of card.
+    # By resource: cpu, memory, storage, and each kind of card; and for each user, scratch, disk and files.
     quota: dict[str, str] = field(default_factory=dict)
     weight: int = 1
     mlflow: bool = True
@@ -46,6 +46,8 @@ class User:
     keys: list[str] = field(default_factory=list)
     password: str = field(default="", repr=False)
     uid: int = 0
+    # The limits that this user has in place of the tenant's: disk and files.
+    quota: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, secret: Item) -> "User":

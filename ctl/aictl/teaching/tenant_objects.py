@@ -1,5 +1,6 @@
 """The Kubernetes objects that make a tenant."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,14 +10,13 @@ from aictl.teaching.api import Item, manifest
 from aictl.teaching.names import KIND, OWNER, PLATFORM, ROLES, TENANT, TENANT_OWNER, UID_OF, USERS
 from aictl.teaching.pods import Person, container, pod_template
 from aictl.teaching.records import RECORD, Tenant, User
+from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts import DEFAULTS, QUOTA_OF, SCRATCH
 from ansible_collections.aictl.cluster.plugins.module_utils.volumes import MOUNT_LABEL
 
 _RBAC, _NETWORK = "rbac.authorization.k8s.io", "networking.k8s.io/v1/NetworkPolicy"
 _QUOTA_KEYS = {"cpu": ("requests", "limits"), "memory": ("requests", "limits")}
 MLFLOW_PORT = 5000
 PULLER = "puller"
-# What each container may write to its node's disk.
-SCRATCH, _USUAL_SCRATCH = "scratch", "100Gi"
 # What users can make, and etcd must then hold. Not Volcano's jobs: for minutes after its install, a quota that
 # named them would refuse them all.
 _COUNTED = (
@@ -49,6 +49,9 @@ def membership(tenant: str, users: Iterable[User]) -> list[Item]:
     """The UIDs are on the namespace, because that is all that an admission policy can read."""
     users, uids = sorted(users, key=lambda user: user.name), manifest("Namespace", tenant)
     uids["metadata"]["annotations"] = {UID_OF + user.name: str(user.uid) for user in users}
+    uids["metadata"]["annotations"] |= {
+        QUOTA_OF + u.name: json.dumps(u.quota, sort_keys=True) for u in users if u.quota
+    }
     counts = {f"count/{kind}": str(_OBJECTS + _OBJECTS_PER_USER * len(users)) for kind in _COUNTED}
     bindings = [_binding(tenant, role, [(USERS, u.name) for u in users if u.role == role]) for role in ROLES]
     return [manifest("ResourceQuota", "objects", tenant, spec={"hard": counts}), uids, *bindings]
@@ -60,10 +63,10 @@ def limits(tenant: Tenant) -> list[Item]:
         f"{side}.{resource}": count
         for resource, count in tenant.quota.items()
         for side in _QUOTA_KEYS.get(resource, ("requests",))
-        if resource != SCRATCH
+        if resource not in DEFAULTS
     }
     claims = {key: hard.pop(key) for key in list(hard) if key.endswith(".storage")}
-    scratch = {"ephemeral-storage": tenant.quota.get(SCRATCH, _USUAL_SCRATCH)}
+    scratch = {"ephemeral-storage": tenant.quota.get(SCRATCH, DEFAULTS[SCRATCH])}
     usual = {
         "type": "Container",
         "default": {"cpu": "500m", "memory": "512Mi"} | scratch,

@@ -10,7 +10,7 @@ from typing import Any
 
 from aictl.errors import AictlError, BadInput, Refused
 from aictl.site.wording import listed
-from aictl.teaching import account_copies, folders, ids, tenant_objects, users
+from aictl.teaching import account_copies, disk_use, folders, ids, tenant_objects, users
 from aictl.teaching.api import Conflict, encoded, manifest, path_of
 from aictl.teaching.names import TENANT, checked
 from aictl.teaching.nodes import Nodes
@@ -26,9 +26,9 @@ from aictl.teaching.records import (
     is_being_deleted,
     tenant_named,
 )
-from aictl.teaching.tenant_objects import SCRATCH
+from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts import DEFAULTS, DISK, FILES
 
-USUAL_QUOTA = {"cpu": "16", "memory": "64Gi", "storage": "500Gi"}
+USUAL_QUOTA = {"cpu": "16", "memory": "64Gi", "storage": "500Gi", DISK: DEFAULTS[DISK], FILES: DEFAULTS[FILES]}
 _NEARLY_FULL = 0.9
 _TEN_YEARS_S = 3653 * 86400
 _DELETION_S = 180
@@ -97,7 +97,7 @@ def converge(office: Office, tenant: Tenant) -> None:
 def _changed(office: Office, tenant: Tenant, quota: Mapping[str, str], settings: Mapping[str, Any]) -> Tenant:
     nodes = Nodes(office.api)
     for key, count in quota.items():
-        tenant.quota[key if key in (*USUAL_QUOTA, SCRATCH, *tenant.quota) else nodes.card(key).resource] = count
+        tenant.quota[key if key in (*USUAL_QUOTA, *DEFAULTS, *tenant.quota) else nodes.card(key).resource] = count
     for key, value in settings.items():
         if value is not None:
             setattr(tenant, key, value)
@@ -201,9 +201,11 @@ def unfinished(office: Office) -> list[str]:
 def report(office: Office) -> list[dict[str, Any]]:
     quotas = office.api.items("/api/v1/resourcequotas")
     everyone, found = all_users(office.api).values(), []
-    for name, tenant in all_tenants(office.api).items():
+    tenants = all_tenants(office.api)
+    measured = disk_use.DiskUse(office, tenants)
+    for name, tenant in tenants.items():
         used, counts = {}, [q.get("status", {}).get("used", {}) for q in quotas if q["metadata"]["namespace"] == name]
-        for key, limit in ((key, limit) for key, limit in tenant.quota.items() if key != SCRATCH):
+        for key, limit in ((key, limit) for key, limit in tenant.quota.items() if key not in DEFAULTS):
             taken = sum((amount(count.get(f"requests.{key}", "0")) for count in counts), amount("0"))
             used[key] = in_words(key, taken if key != "storage" else taken - taken % 1000)
             if taken and taken >= _NEARLY_FULL * amount(limit):
@@ -211,6 +213,7 @@ def report(office: Office) -> list[dict[str, Any]]:
         members = [user for user in everyone if user.tenant == name]
         admins = [user.name for user in members if user.role == "admin"]
         found.append(vars(tenant) | {"used": used, "users": len(members), "admins": admins})
+        found[-1]["disk"] = measured.of_tenant(tenant, members)
     office.warnings += unfinished(office)
     return found
 

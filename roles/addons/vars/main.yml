@@ -1,7 +1,7 @@
 ---
 _addons_address: "{{ aictl_addresses[preflight_cluster.lead] }}"
 _addons_tenancy: >-
-  {{ query('ansible.builtin.file', 'tenancy/access.yml', 'tenancy/ownership.yml', 'tenancy/pods.yml', 'tenancy/resources.yml')
+  {{ query('ansible.builtin.file', *(query('ansible.builtin.fileglob', role_path ~ '/files/tenancy/*.yml') | sort))
      | map('from_yaml') | flatten(levels=1) }}
 _addons_offer:
   apiVersion: v1

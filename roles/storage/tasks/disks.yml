@@ -5,4 +5,5 @@
     raid: "{{ storage_wanted.disks.raid }}"
     path: "{{ storage_wanted.local_path }}"
     images: "{{ storage_wanted.local_images }}"
+    quotas: "{{ 'storage' in aictl_roles }}"
   when: _storage_has_disks

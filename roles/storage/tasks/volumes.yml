@@ -13,6 +13,12 @@
     code: "{{ _storage_volume_code }}"
     files: "{{ _storage_volume_files }}"
 
+- name: Hold users to their disk limits
+  aictl.cluster.component:
+    unit: aictl-quotas
+    code: "{{ _storage_quota_code }}"
+    files: "{{ _storage_quota_files }}"
+
 - name: Keep the cache of datasets
   aictl.cluster.component:
     unit: aictl-cache.timer

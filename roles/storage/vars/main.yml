@@ -1,6 +1,7 @@
 ---
 _storage_has_disks: "{{ storage_wanted.disks | default(none) is truthy }}"
 _storage_volume_code: "{{ lookup('aictl.cluster.host_code', 'volumes') }}"
+_storage_quota_code: "{{ lookup('aictl.cluster.host_code', 'quotas') }}"
 _storage_cache_code: "{{ lookup('aictl.cluster.host_code', 'cache') }}"
 _storage_python: "{{ aictl_service_python }} -s -m ansible_collections.aictl.cluster.plugins.module_utils"
 _storage_problems: >-
@@ -20,6 +21,9 @@ _storage_volume_files:
     content: "{{ _storage_settings | to_nice_json }}\n"
   - path: /usr/local/lib/systemd/system/aictl-volumes.service
     content: "{{ lookup('aictl.cluster.template', 'aictl-volumes.service.j2') }}"
+_storage_quota_files:
+  - path: /usr/local/lib/systemd/system/aictl-quotas.service
+    content: "{{ lookup('aictl.cluster.template', 'aictl-quotas.service.j2') }}"
 _storage_cache_files:
   - path: /usr/local/sbin/aictl-cache
     content: |

@@ -33,6 +33,7 @@ TASKS = {
     "runtime_guard": ("containerd", "guard.yml", "Guard the runtimes"),
     "upkeep": ("kubeadm", "upkeep.yml", "Back up and renew certificates each day"),
     "volumes": ("storage", "volumes.yml", "Give claims their folders"),
+    "quotas": ("storage", "volumes.yml", "Hold users to their disk limits"),
     "cache": ("storage", "volumes.yml", "Keep the cache of datasets"),
 }
 SERVICES = [*TASKS, "agent"]
@@ -177,6 +178,7 @@ def test_the_code_imports_only_itself_and_the_standard_library(host, name):
     [
         ("aictl-upkeep", 1, "/etc/aictl/upkeep.json"),
         ("aictl-volumes", 1, "/etc/aictl/storage.json"),
+        ("aictl-quotas", 1, "/etc/aictl/storage.json"),
         ("aictl-cache", 1, "/etc/aictl/storage.json"),
         ("aictl-agent", 1, "KeyError: 'address'"),
         ("aictl-cards", 0, ""),
