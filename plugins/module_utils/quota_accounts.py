@@ -78,6 +78,8 @@ class Account:
     limit: Use = NOTHING
     # What it held before it had a limit. That comes on top of the default, so that an upgrade stops nobody.
     inherited: Use | None = None
+    # Of what is no user's: whether it was there when its tenant was first measured.
+    predates_limits: bool = False
     state: str = OK
     # `bytes`, `files`, or `space` if its file system is nearly full.
     cause: str = ""
@@ -92,6 +94,10 @@ class Account:
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> Account:
         return cls(**{key: Use(*value) if isinstance(value, list) else value for key, value in stored.items()})
+
+    def stored(self) -> dict[str, Any]:
+        """Without the defaults, since all of a tenant's accounts share a ConfigMap of 1 MiB."""
+        return {key: value for key, value in vars(self).items() if value != getattr(Account, key)}
 
     @property
     def is_closed(self) -> bool:

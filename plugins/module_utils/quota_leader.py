@@ -22,6 +22,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts impor
     Measurement,
     Use,
     least,
+    most,
     total,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.quota_meter import Meter
@@ -33,6 +34,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.quota_tenants import
     is_live,
     report_of,
     tenants_in,
+    user_limit,
     volume_limit,
     volumes_in,
     written_claims,
@@ -88,7 +90,8 @@ class Subject:
     name: str
     found: Measurement
     limit: Use
-    inherits: bool
+    # Of a user. None for what is the tenant's, which inherits only if it is older than the limits.
+    inherits: bool | None
     areas: list[Area]
     pods: list[Item] = field(default_factory=list)
     # Other than pods.
@@ -146,10 +149,12 @@ def _users(tenant: Tenant, readings: Readings) -> Iterator[Subject]:
     shared = Area(f"{tenant.folder}/shared", share)
     images = Area(f"{share}/platform/registry/docker/registry/v2", share, REGISTRY)
     for name, uid in tenant.uids.items():
-        limit, inherits = tenant.limit_of(name)
+        inherits: bool | None = None
         if name == TENANT_OWNER:
+            limit = volume_limit(tenant.quota["storage"])
             areas = [Area(f"{tenant.folder}/mlflow", share, owner=uid)]
         else:
+            limit, inherits = tenant.limit_of(name)
             areas = [Area(f"{tenant.folder}/home/{name}.{uid}", share, owner=uid), shared]
         found, pods = readings.of_owner(uid, areas), cluster.pods_of[tenant.name, name]
         if uid in cluster.sessions:
@@ -165,15 +170,15 @@ def _volumes(tenant: Tenant, readings: Readings) -> Iterator[Subject]:
     found = {volume: readings.of_volume(volume) for volume in volumes}
     for volume in volumes:
         if volume.claim:
-            pods, inherits = readings.cluster.pods_on[tenant.name, volume.claim], tenant.predates_limits
+            pods = readings.cluster.pods_on[tenant.name, volume.claim]
             areas = [] if volume.node else [volume.area]
-            yield Subject(f"claim/{volume.name}", volume.claim, found[volume], volume.limit, inherits, areas, pods)
+            yield Subject(f"claim/{volume.name}", volume.claim, found[volume], volume.limit, None, areas, pods)
     # A claim's request no longer counts when it is deleted, and yet its files stay on a share.
     use = total(own.use for own in found.values())
     is_whole = all(own.began is not None or volume.node for volume, own in found.items())
     together = Measurement(use, readings.now if is_whole else None)
     kept = [volume.area for volume in volumes if not volume.node and not volume.claim]
-    yield Subject("volumes", tenant.name, together, volume_limit(tenant.quota["storage"]), tenant.predates_limits, kept)
+    yield Subject("volumes", tenant.name, together, volume_limit(tenant.quota["storage"]), None, kept)
 
 
 def _is_ending(pod: Item) -> bool:
@@ -206,7 +211,7 @@ class Leader:
     def _save(self, api: Api, tenant: Tenant, name: str, now: float) -> None:
         """Verdicts at once, and mere sizes seldom."""
         accounts = self.accounts[name]
-        text = json.dumps({key: vars(account) for key, account in accounts.items()}, separators=(",", ":"))
+        text = json.dumps({key: account.stored() for key, account in accounts.items()}, separators=(",", ":"))
         verdicts = [(key, account.state, account.limit) for key, account in accounts.items()]
         saved_at, saved_text, saved_verdicts = self._saved.get(name, (0, "", []))
         if text == saved_text or (verdicts == saved_verdicts and now - saved_at < _SAVE_S):
@@ -231,14 +236,15 @@ class Leader:
     def _enforce(self, api: Api, tenant: Tenant, readings: Readings) -> list[tuple[Subject, Account]]:
         subjects = [*(_users(tenant, readings) if tenant.folder else ()), *_volumes(tenant, readings)]
         known = self.accounts.get(name := f"{tenant.name}.{tenant.gid}", {})
-        judged = [(subject, known.get(subject.key) or Account()) for subject in subjects]
+        is_old = tenant.predates_limits and not known
+        judged = [(subject, known.get(subject.key) or Account(predates_limits=is_old)) for subject in subjects]
         self.accounts[name] = {subject.key: account for subject, account in judged}
         for subject, account in judged:
-            # What is not a user's keeps what it has inherited when the users' limits are set.
-            is_users = subject.kind in ("user", "images") and subject.name != TENANT_OWNER
-            inherits = subject.inherits or (not is_users and account.inherited is not None)
-            has_writers = not all(map(_is_ending, subject.pods))
-            account.judge(subject.found, subject.limit, inherits, has_writers, readings.now)
+            limit, inherits = subject.limit, account.predates_limits if subject.inherits is None else subject.inherits
+            # Its request meant nothing when it was made, and a running job may be writing to it.
+            if subject.kind == "claim" and inherits:
+                limit = most([limit, user_limit({})])
+            account.judge(subject.found, limit, inherits, not all(map(_is_ending, subject.pods)), readings.now)
         # First the refusal, or controllers would make the pods again.
         with logging_errors(f"marking {tenant.name}"):
             notices = quota_notices.annotations((own.kind, own.name, account) for own, account in judged)

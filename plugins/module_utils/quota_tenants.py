@@ -18,7 +18,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts impor
     Use,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.quota_walks import Area
-from ansible_collections.aictl.cluster.plugins.module_utils.tenancy_names import TENANT, TENANT_OWNER
+from ansible_collections.aictl.cluster.plugins.module_utils.tenancy_names import TENANT
 
 Item = Mapping[str, Any]
 
@@ -45,6 +45,11 @@ def volume_limit(quantity: str) -> Use:
     return Use(size, max(size // _BYTES_PER_FILE, _FEWEST_FILES))
 
 
+def user_limit(stated: Mapping[str, str]) -> Use:
+    limits = {**DEFAULTS, **stated}
+    return Use(count_of(limits[DISK]), int(limits[FILES]))
+
+
 class Tenant:
     def __init__(self, namespace: Item) -> None:
         self.metadata = namespace["metadata"]
@@ -63,11 +68,8 @@ class Tenant:
 
     def limit_of(self, user: str) -> tuple[Use, bool]:
         """And whether nobody has chosen its size, so that what the user already holds comes on top."""
-        if user == TENANT_OWNER:
-            return volume_limit(self.quota["storage"]), self.predates_limits
         stated = self.quota | json.loads(self.notes.get(QUOTA_OF + user, "{}"))
-        limits = DEFAULTS | stated
-        return Use(count_of(limits[DISK]), int(limits[FILES])), DISK not in stated
+        return user_limit(stated), DISK not in stated
 
 
 def tenants_in(namespaces: Iterable[Item]) -> dict[str, Tenant]:

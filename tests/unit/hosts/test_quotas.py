@@ -44,7 +44,7 @@ class Clock:
         self.now += 20
         found = Measurement(Use(int(gib * GIB), files), self.now if is_whole else None, free and free * GIB)
         self.account.judge(found, LIMIT, self.inherits, has_writers, self.now)
-        self.account = Account.of(json.loads(json.dumps(vars(self.account))))
+        self.account = Account.of(json.loads(json.dumps(self.account.stored())))
         return self.account.state
 
 
@@ -320,12 +320,17 @@ def test_an_earlier_releases_tenant_keeps_its_work_and_still_has_a_bound(tmp_pat
     put(tmp_path / "volumes/vision/old/data", 5 * MIB, ANN)
     world.settle()
     put(world.folder / f"home/ann.{ANN}/checkpoint-2", MIB, ANN)
+    put(tmp_path / "volumes/vision/old/more", 3 * MIB // 2, ANN)
     world.change_leader()
     world.settle()
     assert world.ended == []
     put(world.folder / f"home/ann.{ANN}/checkpoint-3", 2 * MIB, ANN)
     world.settle()
-    assert world.ended == ["training"]
+    assert (world.ended, world.marks()) == (["training"], {"disk.aictl.cluster/ann"})
+    world.volumes.append(volume(tmp_path, "new", "1Mi"))
+    put(tmp_path / "volumes/vision/new/data", 2 * MIB, ANN)
+    world.settle()
+    assert world.notes["full.aictl.cluster/claims"] == "new"
 
 
 @as_root
