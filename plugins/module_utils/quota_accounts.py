@@ -93,7 +93,8 @@ class Account:
 
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> Account:
-        return cls(**{key: Use(*value) if isinstance(value, list) else value for key, value in stored.items()})
+        uses = {key: Use(*value) for key, value in stored.items() if isinstance(value, list)}
+        return cls(**{**stored, **uses})
 
     def stored(self) -> dict[str, Any]:
         """Without the defaults, since all of a tenant's accounts share a ConfigMap of 1 MiB."""

@@ -66,7 +66,7 @@ class Cluster:
     sessions: set[int] = field(default_factory=set)
 
     @classmethod
-    def of(cls, items: Mapping[str, Sequence[Item]], classes: Mapping[str, str]) -> Cluster:
+    def of(cls, items: Mapping[str, Sequence[dict[str, Any]]], classes: Mapping[str, str]) -> Cluster:
         found = cls(tenants_in(items["namespaces"]))
         for volume in volumes_in(items["persistentvolumes"], classes):
             found.volumes[volume.namespace].append(volume)
@@ -247,7 +247,7 @@ class Leader:
             account.judge(subject.found, limit, inherits, not all(map(_is_ending, subject.pods)), readings.now)
         # First the refusal, or controllers would make the pods again.
         with logging_errors(f"marking {tenant.name}"):
-            notices = quota_notices.annotations((own.kind, own.name, account) for own, account in judged)
+            notices = quota_notices.namespace_notes((own.kind, own.name, account) for own, account in judged)
             if changed := quota_notices.difference(tenant.notes, notices):
                 api.patch(f"/api/v1/namespaces/{tenant.name}", {"metadata": {"annotations": changed}})
         for subject, account in judged:

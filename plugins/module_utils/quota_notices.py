@@ -23,9 +23,11 @@ def session_notice(account: Account) -> str:
     return f"aictl: {account.reason('your account')}. {advice}."
 
 
-def annotations(accounts: Iterable[tuple[str, str, Account]]) -> dict[str, str]:
+def namespace_notes(accounts: Iterable[tuple[str, str, Account]]) -> dict[str, str]:
     """Takes the kind of each account, and the name of its user, claim or tenant."""
-    notes, claims, cleaning = {}, [], []
+    notes: dict[str, str] = {}
+    claims: list[str] = []
+    cleaning: list[str] = []
     for kind, name, account in accounts:
         if account.state == OK:
             continue

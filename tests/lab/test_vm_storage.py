@@ -89,3 +89,21 @@ def test_a_dead_server_hangs_nothing_and_all_returns_with_the_disks_renamed(site
     assert (after["LAB0"], after["LAB1"]) != (before["LAB0"], before["LAB1"])
     until(lambda: set(site.states().values()) == {"ready"}, "all are Ready", 900, 10)
     assert site.apply()["changes"] == []
+
+
+HARD_QUOTA = """
+from ansible_collections.aictl.cluster.plugins.module_utils import xfs_quotas
+from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts import Account, Use
+assert xfs_quotas.are_on("/local")
+account = Account(limit=Use(2**20, 100))
+xfs_quotas.HardQuotas("/local").keep([{"user/70002": account, "volumes": Account(limit=account.limit)}], [])
+"""
+
+
+def test_the_server_refuses_a_user_at_the_hard_quota_and_takes_anothers_writes(site):
+    """The account is made up, since no control host can mount the share and measure it."""
+    python = "PYTHONPATH=$(echo /usr/local/lib/aictl/services/quotas-*.zip) python3"
+    site.run("ssh", "store", "--", python, stdin=HARD_QUOTA)
+    write = "setpriv --reuid={0} --regid=70001 --clear-groups dd if=/dev/zero of=/data/{0} bs=1M count={1} conv=fsync"
+    assert "quota exceeded" in site.ssh("client", f"{write.format(70002, 300)} 2>&1", expect=1)
+    site.ssh("client", write.format(70003, 1))

@@ -119,7 +119,7 @@ def list_users(
         measured = DiskUse(office, tenants)
     for warning in office.warnings:
         say(f"warning: {warning}")
-    listed = [
+    listed: list[dict[str, Any]] = [
         {key: value for key, value in vars(user).items() if key != "password"}
         | {"ssh_login": user.login if user.keys else None}
         | measured.of_user(tenants.get(user.tenant, Tenant(user.tenant)), user)
