@@ -31,7 +31,6 @@ ZIPS = {
     "agent": ["agent", "monitoring_tool"],
     "cache": ["cache"],
     "cards": ["card_settings"],
-    "quotas": ["quotas"],
     "upkeep": ["upkeep"],
     "volumes": ["volumes"],
 }

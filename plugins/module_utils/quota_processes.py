@@ -6,16 +6,18 @@ import contextlib
 import json
 import os
 import re
+import signal
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts import FIRST_UID
-from ansible_collections.aictl.cluster.plugins.module_utils.work import attempt
 
 # These count as a pod's memory.
 _IN_MEMORY = ("/memfd:", "/SYSV", "/dev/")
+# A process may have started another just before its end.
+_KILL_ROUNDS = 5
 
 
 def processes() -> dict[int, int]:
@@ -39,7 +41,12 @@ def end_sessions(uid: int, message: str) -> None:
             if terminal.stat().st_uid == uid:
                 with open(os.open(terminal, os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY), "wb", buffering=0) as stream:
                     stream.write(f"\r\n{message}\r\n".encode())
-    attempt("pkill", "-KILL", "-U", str(uid), timeout=10)
+    for _ in range(_KILL_ROUNDS):
+        if not (pids := [pid for pid, owner in processes().items() if owner == uid]):
+            return
+        for pid in pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
 
 
 def _held(pid: int) -> Iterator[os.stat_result]:

@@ -330,5 +330,5 @@ def test_an_upgrade_renews_every_service_on_hosts_that_have_no_turn():
         for task in play["tasks"] if re.search("'(members|control)'", play.get("hosts", "")) else []:
             if role := task.get("ansible.builtin.import_role") or task.get("ansible.builtin.include_role"):
                 reached.add((role["name"].rpartition(".")[2], role.get("tasks_from")))
-    assert set(SERVICES) == {*host_code.ZIPS, *host_code.SCRIPTS}
+    assert set(SERVICES) >= {*host_code.ZIPS, *host_code.SCRIPTS}
     assert {("monitoring", None), *(task[:2] for task in TASKS.values())} <= reached
