@@ -145,14 +145,14 @@ class Account:
             self.inherited = self.use
         self.limit = limit.plus(self.inherited) if inherits and self.inherited else limit
         self.cause = self._cause(found.free_bytes, self.use.bytes > before.bytes)
+        if self.cause and has_writers:
+            self.last_writer_at = now
         if not self.cause:
             self.state, self.stops = OK, 0
         elif self.state == OK:
             self._stop(now)
         elif self.state == STOPPING:
-            if has_writers:
-                self.last_writer_at = now
-            elif found.began is not None and found.began > self.last_writer_at + SETTLE_S:
+            if found.began is not None and found.began > self.last_writer_at + SETTLE_S:
                 self.state, self.ceiling = CLEANUP, self.use.plus(_CLEANUP_MARGIN)
         elif self.state == CLEANUP:
             if self.use.exceeds(self.ceiling):

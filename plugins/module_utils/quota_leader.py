@@ -46,6 +46,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.work import HostErro
 _CONFIG_MAPS = f"/api/v1/namespaces/{NAMESPACE}/configmaps"
 _SAVE_S = 10
 _GRACE_S = 2
+_WATCHED_S = 600
 # A node walks its own volumes, and does not say when.
 _REPORT_AGE_S = 5
 _NO_HURRY = Use(2**63, 2**63)
@@ -101,8 +102,9 @@ class Subject:
     def kind(self) -> str:
         return self.key.partition("/")[0]
 
-    def headroom(self, account: Account) -> Use | None:
-        if account.state == STOPPING:
+    def headroom(self, account: Account, now: float) -> Use | None:
+        # A cleanup may be over before a round has seen it, and its user is waiting.
+        if account.state == STOPPING or (account.state != OK and now - account.last_writer_at < _WATCHED_S):
             return Use()
         if self.pods or self.has_writers:
             return account.headroom
@@ -265,7 +267,7 @@ class Leader:
         headrooms: dict[Area, list[Use]] = {Area(share, share, LOOSE): [] for share in self.meters}
         for tenant in cluster.tenants.values():
             for subject, account in self._enforce(api, tenant, readings):
-                headroom = subject.headroom(account)
+                headroom = subject.headroom(account, readings.now)
                 for area in subject.areas:
                     headrooms.setdefault(area, [])
                     if headroom is not None:

@@ -312,6 +312,21 @@ def test_a_home_and_shared_count_together_and_a_new_leader_keeps_the_stop(tmp_pa
 
 
 @as_root
+def test_a_cleanup_that_no_round_has_seen_is_noticed_without_the_usual_rest(tmp_path, hasty, monkeypatch):
+    monkeypatch.setattr(quota_accounts, "SETTLE_S", 0)
+    world = World(tmp_path, USUAL_QUOTA | {"disk": "1Mi"}, [User("ann", "vision", uid=ANN)])
+    big = put(world.folder / f"home/ann.{ANN}/big", 2 * MIB, ANN)
+    world.settle()
+    world.settle()
+    assert world.notes["full.aictl.cluster/cleanup"] == "user/ann"
+    for rest in ("_WITH_WRITERS_S", "_IDLE_S"):
+        monkeypatch.setattr(quota_meter, rest, 3600)
+    until(lambda: not any(own.is_walking for own in world.meter.records.values()), "no walk is under way", 30, 0.02)
+    big.unlink()
+    until(lambda: world.leader.run_round(world, world.cluster()) or not world.marks(), "ann may go on", 20, 0.02)
+
+
+@as_root
 def test_an_earlier_releases_tenant_keeps_its_work_and_still_has_a_bound(tmp_path, hasty, monkeypatch):
     monkeypatch.setitem(quota_accounts.DEFAULTS, "disk", "2Mi")
     world = World(tmp_path, {"cpu": "16", "memory": "64Gi", "storage": "500Gi"}, [User("ann", "vision", uid=ANN)])
