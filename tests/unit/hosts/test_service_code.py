@@ -18,6 +18,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from aictl.bundle.server_key import new_key_pair
 from aictl.monitoring.services import HostPlan
 from aictl.site.load import load_site
 from ansible_collections.aictl.cluster.plugins.lookup import host_code
@@ -208,11 +209,13 @@ def test_the_guard_runs_from_its_launcher(host, tmp_path):
 
 def test_the_file_server_starts_from_its_unit(host, tmp_path):
     host.apply("bundle_server")
+    (key := tmp_path / "key.pem").write_text(new_key_pair("127.0.0.1"))
     command = [*host.command("aictl-bundle")[:-3], tmp_path, "127.0.0.1", "0"]
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notices:
         notices.bind(address := str(tmp_path / "notify"))
         notices.settimeout(30)
-        with subprocess.Popen(command, env={"PATH": os.defpath, "NOTIFY_SOCKET": address}) as server:
+        environment = {"PATH": os.defpath, "NOTIFY_SOCKET": address}
+        with key.open() as stdin, subprocess.Popen(command, stdin=stdin, env=environment) as server:
             try:
                 assert notices.recv(64) == b"READY=1"
             finally:
