@@ -178,7 +178,7 @@ def test_a_program_opens_a_workspace_with_a_token_and_the_pods_own_token_does_no
     assert send(site, f"{ada.origin}/apps/vscode/", Authorization=f"token {pods_own.strip()}").status == 302
 
 
-def test_in_a_shared_browser_a_students_script_reaches_neither_a_classmate_nor_the_hub(site, sessions):
+def test_in_a_shared_browser_a_students_script_does_not_reach_a_classmates_workspace(site, sessions):
     ada, ben = sessions
     with browser_page(site, ada.url) as page:
         log_in(page, "ben", PASSWORD)
