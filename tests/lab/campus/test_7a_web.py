@@ -260,6 +260,8 @@ def apply_web(site, classroom):
         yield apply
     finally:
         file.write_text(original)
+        for name in ("ca.pem", "chain.pem", "key.pem"):
+            (site.folder / name).unlink(missing_ok=True)
         assert "remove the site's own certificate" in str(site.apply()["changes"])
 
 
