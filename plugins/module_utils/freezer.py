@@ -36,7 +36,8 @@ _PATIENCE_S = 12
 _STEADY_S = 30
 # kubelet has missed a heartbeat, so it may not hear of deletions.
 _STALE_S = 20
-_FOLLOW_S = 30
+# After that, and after a thaw, kubelet needs this long to catch up. Meanwhile a deleted pod gets no grace.
+_FOLLOW_S = 10
 _CONTROL_PLANE_RETURNS_S = 60
 _KUBELET_PORT, _ETCD_PORT = 10250, 2379
 _CLOSED_NODES = {"", "aictl.cluster/role", "node-role.kubernetes.io/control-plane"}

@@ -141,3 +141,19 @@ def test_with_every_api_server_stopped_no_job_stops(site):
     assert runs(site, "steady") == before
     assert longest_gap(saves(site, "steady", "gpu02")) < 15
     assert "Frozen" not in site.ssh("gpu02", f"journalctl -u aictl-freezer --since=@{began:.0f}")
+
+
+@pytest.mark.full
+def test_a_switch_that_reboots_costs_no_job(site):
+    site.create(writer("first", "gpu01", PROBE), writer("second", "gpu02", PROBE))
+    await_save(site, "first", "gpu01")
+    await_save(site, "second", "gpu02")
+    before = runs(site, "first"), runs(site, "second")
+    cut = max(cut_off(site, host, 50) for host in HOSTS)
+    await_save(site, "first", "gpu01", after=cut + 50)
+    await_save(site, "second", "gpu02", after=cut + 50)
+    until(lambda: set(site.states().values()) == {"ready"}, "the cluster is back")
+    # Long enough for the new kubelets' probes to have failed, if they were to.
+    await_save(site, "second", "gpu02", after=time.time() + 10)
+    assert (runs(site, "first"), runs(site, "second")) == before
+    assert all("Frozen" in site.ssh(host, f"journalctl -u aictl-freezer --since=@{cut:.0f}") for host in HOSTS[:2])

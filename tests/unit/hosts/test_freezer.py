@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from aictl.doctor.hosts import examine
 from ansible_collections.aictl.cluster.plugins.module_utils import departure, freezer, isolation, node_api
 from ansible_collections.aictl.cluster.plugins.module_utils.isolation import ANY_NODE, COMPUTE_NODES, Node
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, HostError
@@ -280,7 +281,9 @@ def test_an_admin_can_thaw_until_the_api_answers(world):
     host = world("w", "cw")
     host.far, host.far_is_on = {"1"}, False
     host.run(30)
-    assert freezer.frozen_pods() == ["hub", "job"]
+    (finding,) = examine(None, "gpu02", {"frozen_pods": freezer.frozen_pods(), "now": 0, "unread": {}})
+    assert (finding.kind, finding.evidence) == ("frozen", "hub and job")
+    assert finding.next.endswith("aictl ssh gpu02 -- touch /run/aictl/thaw")
     freezer.OVERRIDE.touch()
     host.run(100)
     assert (host.frozen, host.kubelet_is_paused, freezer.frozen_pods()) == (set(), False, [])
