@@ -282,7 +282,7 @@ def test_an_admin_can_thaw_until_the_api_answers(world):
     host.far, host.far_is_on = {"1"}, False
     host.run(30)
     (finding,) = examine(None, "gpu02", {"frozen_pods": freezer.frozen_pods(), "now": 0, "unread": {}})
-    assert (finding.kind, finding.evidence) == ("frozen", "hub and job")
+    assert (finding.kind, finding.evidence) == ("frozen", "hub, job")
     assert finding.next.endswith("aictl ssh gpu02 -- touch /run/aictl/thaw")
     freezer.OVERRIDE.touch()
     host.run(100)
