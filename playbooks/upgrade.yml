@@ -53,6 +53,9 @@
     - name: Record the site
       ansible.builtin.import_role: {name: aictl.cluster.preflight, tasks_from: record.yml}
 
+    - name: Run the tenancy service
+      ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: tenancy.yml}
+
     - name: Set up the daily upkeep
       ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: upkeep.yml}
 

@@ -79,6 +79,10 @@
       ansible.builtin.include_role: {name: aictl.cluster.host_network}
       when: aictl_interfaces | length > 0
 
+    - name: Run the tenancy service
+      ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: tenancy.yml}
+      when: "'control' in aictl_roles"
+
     - name: Set up the daily upkeep
       ansible.builtin.import_role: {name: aictl.cluster.kubeadm, tasks_from: upkeep.yml}
       when: "'control' in aictl_roles"
