@@ -18,4 +18,6 @@
         vendor: "{{ aictl_cards.vendor if aictl_cards.runtimes | default(none) else omit }}"
         backups: "{{ aictl_site.backup.folder if 'control' in aictl_roles else omit }}"
       vars:
-        control_units: "{{ ['aictl-bundle', 'aictl-upkeep.timer'] + (['haproxy', 'keepalived'] if aictl_balances else []) }}"
+        control_units: >-
+          {{ ['aictl-bundle', 'aictl-tenancy', 'aictl-accounts', 'aictl-upkeep.timer']
+             + (['haproxy', 'keepalived'] if aictl_balances else []) }}

@@ -69,6 +69,10 @@
     - name: Spread DNS
       ansible.builtin.import_role: {name: aictl.cluster.pod_network, tasks_from: dns.yml}
 
+    - name: Close the arrays' shares to them
+      aictl.cluster.arrays:
+      when: aictl_site.storage.mounts | length > 0
+
 - name: Tell the other hosts
   ansible.builtin.import_playbook: peers.yml
 

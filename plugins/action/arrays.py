@@ -15,11 +15,15 @@ class ActionModule(ControllerAction):
         site, changes, problems = this_run().intent.site, Changes(self._task.check_mode), []
         for name in (name for name, host in site.devices.items() if host.array and site.storage.shares(name)):
             mounts = ", ".join(share["name"] for share in site.storage.shares(name))
+            former = array_shares.former_clients(this_run().intent.current, site, name)
             try:
-                array_shares.converge(changes, site, name)
+                array_shares.converge(changes, site, name, former)
+                former = []
             except vault.Locked as error:
                 changes.warnings.append(f"{name} was not asked about {mounts}: {error}")
             except AictlError as error:
                 problems.append(f"the share of {mounts} is not known to be as in the site: {error}")
+            if former:
+                changes.warnings.append(f"{name} may still serve {', '.join(former)}. Remove those clients there")
         changes.warnings += problems if changes.check_mode else []
         return changes.result() | {"problems_left": problems}

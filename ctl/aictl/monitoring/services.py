@@ -99,13 +99,11 @@ class HostPlan:
 
     def _agent_settings(self, units: Sequence[str]) -> dict[str, Any]:
         site, vip = self.site, self.site.settings.kubernetes.vip if self.is_control else None
-        units = [
-            *units,
-            "containerd",
-            "kubelet",
-            *["aictl-bundle"] * self.is_control,
-            *["haproxy", "keepalived"] * bool(vip),
-        ]
+        units = [*units, "containerd", "kubelet", "aictl-freezer"]
+        if self.is_control:
+            units += ["aictl-bundle", "aictl-tenancy", "aictl-accounts"]
+        if vip:
+            units += ["haproxy", "keepalived"]
         own = {"format": 1, "name": self.name, "address": self.address, "units": units, "cards": self._limits()}
         own |= {"vip": vip and str(vip), "is_control": self.is_control, "is_server": self.is_server}
         own["backups"] = site.settings.backup.folder if self.is_control else None

@@ -1,6 +1,6 @@
 """The site's shares on an OceanStor. They are made and grown, and never shrunk or deleted."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -72,6 +72,12 @@ class _Work:
         for client in other if other and self._make(f"change the access of {listed(other)} to {self.name}") else ():
             self.session.call("PUT", "/NFS_SHARE_AUTH_CLIENT", {"ID": found[client]["ID"]} | wanted)
 
+    def _close_to_former_clients(self, share_id: str) -> None:
+        """Whoever took such an address would be root on the share. Other clients are the admin's own."""
+        for item in list(self.session.every("NFS_SHARE_AUTH_CLIENT", f"filter=PARENTID::{share_id}")):
+            if item["NAME"] in self.share["former_clients"] and self._make(f"close {self.name} to {item['NAME']}"):
+                self.session.call("DELETE", f"/NFS_SHARE_AUTH_CLIENT/{item['ID']}", {})
+
     def _dtree(self, folder: str) -> dict[str, Any] | None:
         try:
             return self.session.call("GET", f"/QUOTATREE?PARENTNAME={self.name}&NAME={folder}") or None
@@ -107,6 +113,8 @@ class _Work:
             )
         if share:
             self._clients(share["ID"])
+            if self.share["former_clients"]:
+                self._close_to_former_clients(share["ID"])
         for folder, size_gb in self.share["quotas_gb"].items():
             self._quota(folder, size_gb * _GB)
 
@@ -117,13 +125,23 @@ def _read_back(session: Session, share: Share) -> None:
         raise AictlError(f"{session.name} reported success, and has yet to {', '.join(left.by_host[session.name])}")
 
 
-def converge(changes: Changes, site: Site, name: str) -> None:
+def former_clients(before: Site, site: Site, name: str) -> list[str]:
+    """The addresses of the hosts that an operation takes off this array's shares."""
+
+    def clients(own: Site) -> set[str]:
+        return {client for share in own.storage.shares(name) for client in share["clients"]}
+
+    return sorted(clients(before) - clients(site))
+
+
+def converge(changes: Changes, site: Site, name: str, former: Sequence[str] = ()) -> None:
     """When a controller is lost, the next begins again with reading, so nothing is made twice."""
     lost = []
     with closing(Session(site, name)) as session:
         while session.controllers:
             try:
-                for share in site.storage.shares(name):
+                for own in site.storage.shares(name):
+                    share = own | {"former_clients": former}
                     before = len(changes.by_host.get(name, []))
                     _Work(changes, session, share).converge()
                     if not changes.check_mode and len(changes.by_host.get(name, [])) > before:

@@ -11,6 +11,7 @@ from aictl.teaching.names import KIND, OWNER, PLATFORM, ROLES, TENANT, TENANT_OW
 from aictl.teaching.pods import Person, container, pod_template
 from aictl.teaching.records import RECORD, Tenant, User
 from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts import DEFAULTS, QUOTA_OF, SCRATCH
+from ansible_collections.aictl.cluster.plugins.module_utils.tenancy_admission import MOST_OBJECTS
 from ansible_collections.aictl.cluster.plugins.module_utils.volumes import MOUNT_LABEL
 
 _RBAC, _NETWORK = "rbac.authorization.k8s.io", "networking.k8s.io/v1/NetworkPolicy"
@@ -21,14 +22,15 @@ PULLER = "puller"
 # named them would refuse them all.
 _COUNTED = (
     "pods",
-    "secrets",
-    "services",
-    "persistentvolumeclaims",
-    "deployments.apps",
-    "replicasets.apps",
-    "jobs.batch",
+    "count/secrets",
+    "count/services",
+    "count/persistentvolumeclaims",
+    "count/deployments.apps",
+    "count/replicasets.apps",
+    "count/jobs.batch",
 )
-_OBJECTS, _OBJECTS_PER_USER = 500, 20
+# The tenancy service holds each user to their part. The rest is for the tenant's own and the admin's.
+_SPARE_OBJECTS = 500
 
 
 def namespace(tenant: Tenant, offer: Mapping[str, Any]) -> Item:
@@ -52,7 +54,7 @@ def membership(tenant: str, users: Iterable[User]) -> list[Item]:
     uids["metadata"]["annotations"] |= {
         QUOTA_OF + u.name: json.dumps(u.quota, sort_keys=True) for u in users if u.quota
     }
-    counts = {f"count/{kind}": str(_OBJECTS + _OBJECTS_PER_USER * len(users)) for kind in _COUNTED}
+    counts = dict.fromkeys(_COUNTED, str(_SPARE_OBJECTS + MOST_OBJECTS * len(users)))
     bindings = [_binding(tenant, role, [(USERS, u.name) for u in users if u.role == role]) for role in ROLES]
     return [manifest("ResourceQuota", "objects", tenant, spec={"hard": counts}), uids, *bindings]
 

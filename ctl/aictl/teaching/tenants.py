@@ -10,7 +10,7 @@ from typing import Any
 
 from aictl.errors import AictlError, BadInput, Refused
 from aictl.site.wording import listed
-from aictl.teaching import account_copies, disk_use, folders, ids, tenant_objects, users
+from aictl.teaching import account_copies, engines, disk_use, folders, ids, tenant_objects, users
 from aictl.teaching.api import Conflict, encoded, manifest, path_of
 from aictl.teaching.names import TENANT, checked
 from aictl.teaching.nodes import Nodes
@@ -138,6 +138,7 @@ def sync(office: Office) -> list[str]:
                 share_answers = False
         keep_guards(office, tenant)
         _keep_addons(office, tenant)
+    engines.guard_earlier_models(office)
     try:
         folders.keep_logins(office, everyone)
     except AictlError as error:

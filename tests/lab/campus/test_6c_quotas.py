@@ -57,7 +57,7 @@ def test_an_urgent_pod_has_no_second_quota(submit):
 
 def test_objects_are_counted(site, cy):
     spec = json.loads(cy.kubectl("get", "resourcequota", "objects", "--output=json"))["spec"]
-    assert {spec["hard"][f"count/{kind}"] for kind in ("pods", "secrets", "jobs.batch")} == {"520"}
+    assert {spec["hard"][kind] for kind in ("pods", "count/secrets", "count/jobs.batch")} == {"800"}
 
 
 @pytest.mark.full

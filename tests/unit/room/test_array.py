@@ -4,6 +4,8 @@ import pytest
 
 from aictl.engine import vault
 from aictl.errors import AictlError, BadInput
+from aictl.site.intent import intend
+from aictl.site.request import read_request
 from aictl.storage import array_shares
 from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes
 
@@ -94,3 +96,13 @@ def test_a_wrong_vault_password_loses_no_secret(room, monkeypatch):
     with pytest.raises(BadInput, match="does not open"):
         vault.store(room.site, "hosts.nas01.password", "new")
     assert (room.folder / vault.FILE).read_bytes() == sealed
+
+
+def test_a_removed_host_is_taken_off_the_clients_and_the_admins_own_client_stays(room):
+    array = room.array()
+    converge(room)
+    clients = array.items["NFS_SHARE_AUTH_CLIENT"]
+    clients.append(clients[0] | {"ID": "99", "NAME": "192.0.2.99"})
+    left = intend(room.site, read_request({"aictl_remove_hosts": "npu01"})).site
+    array_shares.converge(Changes(), left, "nas01", array_shares.former_clients(room.site, left, "nas01"))
+    assert {client["NAME"] for client in clients} == {"192.0.2.11", "192.0.2.12", "192.0.2.99"}

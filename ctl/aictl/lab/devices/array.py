@@ -89,13 +89,17 @@ class Array:
     def _write(self, method: str, resource: str, number: str | None, body: Mapping[str, Any]) -> Item:
         given, items = {key: str(value) for key, value in body.items()}, self.items[resource]
         if method == "POST":
-            item = {key: given[key] for key in _REQUIRED[resource]} | given | {"ID": str(len(items) + 1)}
+            last = max((int(item["ID"]) for item in items), default=0)
+            item = {key: given[key] for key in _REQUIRED[resource]} | given | {"ID": str(last + 1)}
             self._check(resource, item)
             items.append(item | ({"HEALTHSTATUS": "1", "RUNNINGSTATUS": "27"} if resource == "filesystem" else {}))
         elif method == "PUT":
             (item,) = (item for item in items if item["ID"] == (number or given["ID"]))
             self._check(resource, item | given)
             item |= given
+        elif (method, resource) == ("DELETE", "NFS_SHARE_AUTH_CLIENT"):  # As eSDK's DeleteNfsShareAccess calls it.
+            (item,) = (item for item in items if item["ID"] == number)
+            items.remove(item)
         else:
             raise _BAD_PARAMETER
         self.writes.append(f"{method} {resource}")
