@@ -10,7 +10,7 @@ from typing import Any
 
 from aictl.errors import AictlError, BadInput, Refused
 from aictl.site.wording import listed
-from aictl.teaching import account_copies, engines, disk_use, folders, ids, tenant_objects, users
+from aictl.teaching import account_copies, disk_use, engines, folders, ids, tenant_objects, users
 from aictl.teaching.api import Conflict, encoded, manifest, path_of
 from aictl.teaching.names import TENANT, checked
 from aictl.teaching.nodes import Nodes
