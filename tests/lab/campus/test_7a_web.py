@@ -205,6 +205,23 @@ def test_in_a_shared_browser_a_students_script_does_not_reach_a_classmates_works
         assert ben.ask("/user/ben/api/terminals")[1] == "[]"
 
 
+def test_the_hub_still_follows_workspaces_after_its_watch_has_given_up(site, sessions):
+    """As in a long outage of the API, which here is for the hub and this tenant alone."""
+    _, ben = sessions
+
+    def failures():
+        return site.kubectl("logs", "deployment/workspaces", "--namespace=aictl-platform").count("never recovered")
+
+    before = failures()
+    site.kubectl("delete", "rolebinding/aictl-hub", "--namespace=origins")
+    # One watch is of pods, and one of events.
+    until(lambda: failures() >= before + 2, "the watches have given up", 180, 5)
+    site.json("tenant", "sync")
+    ben.ask("/hub/api/users/ben/server", "DELETE")
+    until(lambda: not json.loads(ben.ask("/hub/api/users/ben")[1])["pending"], "it has stopped", 60, 2)
+    ben.start_workspace()
+
+
 def test_a_logout_closes_the_page(site, sessions):
     _, ben = sessions
     cookies, status = cookies_of(ben), f"{ben.origin}/user/ben/api/status"

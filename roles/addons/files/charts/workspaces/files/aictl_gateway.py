@@ -168,7 +168,8 @@ class Admit(OnPage):
     async def _pod(self, app: str, record: "dict[str, Any]") -> "str | None":
         """By its owner's label, which no other user can put on a pod."""
         if app in ("jupyter", "vscode"):
-            address, port = self.current_user.spawner.pod_address(), JUPYTER_PORT if app == "jupyter" else CODE_PORT
+            address = await self.current_user.spawner.pod_address()
+            port = JUPYTER_PORT if app == "jupyter" else CODE_PORT
             return f"{address}:{port}" if address else None
         owner, kind, port = (_TENANT_OWNER, "mlflow", 5000) if app == _TENANTS_APP else (record["name"], "ui", 7860)
         found = await core().list_namespaced_pod(record["tenant"], label_selector=f"{OWNER}={owner},{KIND}={kind}")

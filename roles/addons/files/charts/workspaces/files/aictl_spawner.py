@@ -79,10 +79,18 @@ class Workspace(KubeSpawner):
         self.cmd, self.default_url = ["sh", "-c", _START, "sh"], "/lab"
         self.automount_service_account_token, self.container_security_context = False, _UNPRIVILEGED
 
-    def pod_address(self) -> "str | None":
+    async def _start_reflector(self, kind: str, reflector_class: Any, replace: bool = False, **settings: Any) -> Any:
+        """KubeSpawner's watch gives up after a minute without the API, and its last view would stand for ever."""
+        earlier = self.reflectors.get(self._get_reflector_key(kind))
+        if earlier and earlier.first_load_future.done() and (not earlier.watch_task or earlier.watch_task.done()):
+            replace = True
+        return await super()._start_reflector(kind, reflector_class, replace, **settings)
+
+    async def pod_address(self) -> "str | None":
         """As the hub's watch has it now. The address of a pod that ends may soon be another user's."""
-        if not self.ready or not self.pod_reflector:
+        if not self.ready:
             return None
+        await self._start_watching_pods()
         pod = self.pod_reflector.pods.get(f"{self.namespace}/{self.pod_name}")
         if not pod or not self.is_pod_running(pod) or pod["metadata"].get("labels", {}).get(OWNER) != self.user.name:
             return None
