@@ -10,8 +10,8 @@ import yaml
 
 from aictl.errors import AictlError, BadInput, Refused
 from aictl.site.model import Site
-from aictl.teaching.api import Api, Conflict, Item, manifest, path_of
-from aictl.teaching.names import KIND, NAME, OWNER, UID_OF, USERS
+from aictl.teaching.api import Api, Conflict, Item, manifest
+from aictl.teaching.names import NAME, UID_OF, USERS
 from aictl.teaching.office import open_office, read_offer
 from aictl.teaching.pods import Person
 from aictl.teaching.quantities import amount
@@ -81,15 +81,6 @@ class Desk:
         except Conflict:  # Left by a namesake that has just been deleted.
             self.api.delete(part)
             self.api.create(part)
-
-
-def owned(api: Api, path: str, kind: str, owner: str | None = None, name: str | None = None) -> list[Item]:
-    labels = {KIND: kind, OWNER: owner, NAME: name}
-    return api.items(path, ",".join(f"{key}={value}" for key, value in labels.items() if value))
-
-
-def collection(kind: str, namespace: str) -> str:
-    return path_of(manifest(kind, "", namespace), named=False)
 
 
 def _chosen(config: Mapping[str, Any], kind: str, name: str) -> dict[str, str]:

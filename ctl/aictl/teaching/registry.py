@@ -55,7 +55,9 @@ class Registry:
         except (OSError, http.client.HTTPException) as error:
             raise AictlError(f"the registry at {self.name} does not answer: {error}. Run this again.") from error
         if response.status in (401, 403):
-            raise Refused(f"these credentials do not allow that. Your own images are under {self.home}/.")
+            raise Refused(
+                f"these credentials do not allow that. Your own images go under {self.home}/, within your disk limit."
+            )
         if response.status >= http.HTTPStatus.MULTIPLE_CHOICES:
             kind = Missing if response.status == http.HTTPStatus.NOT_FOUND else AictlError
             raise kind(f"the registry answers {response.status}: {content[:300].decode(errors='replace').strip()}")

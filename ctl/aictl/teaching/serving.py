@@ -8,8 +8,9 @@ from typing import Any
 from aictl.errors import BadInput, Refused
 from aictl.site.wording import unknown
 from aictl.teaching.api import Api, Item, encoded, manifest, path_of
-from aictl.teaching.desk import Desk, collection, owned
+from aictl.teaching.desk import Desk
 from aictl.teaching.engines import PORT, SCRIPTS, add_guard
+from aictl.teaching.listing import owned
 from aictl.teaching.names import NAME, OWNER, checked
 from aictl.teaching.nodes import Wish
 from aictl.teaching.office import read_offer
@@ -80,7 +81,7 @@ def start(
 
 
 def endpoint_named(desk: Desk, name: str, owner: str | None = None) -> Item:
-    items = owned(desk.api, collection(DEPLOYMENT, desk.namespace), "serve", owner or desk.person.name)
+    items = owned(desk.api, DEPLOYMENT, desk.namespace, "serve", owner or desk.person.name)
     if name not in (known := {item["metadata"]["labels"][NAME]: item for item in items}):
         raise BadInput(unknown("model", name, known))
     return known[name]
@@ -98,7 +99,7 @@ def report(api: Api, tenant: str = "", owner: str | None = None) -> list[dict[st
             "keys": list(_keys_of(item)[1]),
             "url": _url(base, item),
         }
-        for item in owned(api, collection(DEPLOYMENT, tenant), "serve", owner)
+        for item in owned(api, DEPLOYMENT, tenant, "serve", owner)
     ]
 
 
@@ -146,7 +147,7 @@ def change_key(desk: Desk, name: str, label: str, revoke: bool, dry_run: bool = 
 def logs(desk: Desk, name: str) -> list[str]:
     endpoint_named(desk, name)
     lines = []
-    for pod in owned(desk.api, collection("Pod", desk.namespace), "serve", desk.person.name, name):
+    for pod in owned(desk.api, "Pod", desk.namespace, "serve", desk.person.name, name):
         lines.append(f"--- {pod['metadata']['name']}: {pod['status']['phase']}")
         if pod["status"]["phase"] == "Pending":
             lines += [
