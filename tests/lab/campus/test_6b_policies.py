@@ -9,7 +9,7 @@ import pytest
 from lab_site import IMAGE, needs_lab, pod, until, web_service
 from lab_students import SMALL
 
-pytestmark = [needs_lab, pytest.mark.in_order]
+pytestmark = [needs_lab, pytest.mark.in_order, pytest.mark.full]
 NAS_DATA, NAS_MANAGEMENT, VIP = "192.0.2.30 2049", "192.0.2.20 8088", "192.0.2.10"
 # The port guard leaves this open, so only a policy can close it.
 DNS_METRICS = "10.96.0.10 9153"
@@ -101,7 +101,6 @@ def test_a_pod_is_closed_from_its_first_packet(site, pods):
     assert site.kubectl("logs", "--namespace=red", "--selector=aictl.cluster/name=web").split() == ["tried", "tried"]
 
 
-@pytest.mark.full
 def test_apply_closes_a_policy_that_is_open(site, pods):
     everywhere = [{"op": "add", "path": "/spec/egress/-", "value": {"to": [{"ipBlock": {"cidr": "0.0.0.0/0"}}]}}]
     site.kubectl("patch", "networkpolicy/tenant", "-n", "red", "--type=json", "-p", json.dumps(everywhere))

@@ -9,7 +9,7 @@ import pytest
 from ansible_collections.aictl.cluster.plugins.module_utils.isolation import FROZEN_WITHIN_S
 from lab_site import needs_lab, pod, until
 
-pytestmark = [needs_lab, pytest.mark.in_order]
+pytestmark = [needs_lab, pytest.mark.in_order, pytest.mark.full]
 HOSTS = ["gpu01", "gpu02", "npu01"]
 FOLDER = "/class data/cut-off"
 # Like a training job, it saves once more when it is told to end.
@@ -109,7 +109,6 @@ def test_with_the_api_out_only_a_host_that_reaches_no_peer_freezes_and_it_loses_
     assert any("default/alone-" in event["message"].partition("Killed")[0] for event in events)
 
 
-@pytest.mark.full
 def test_a_job_that_has_started_elsewhere_never_writes_from_its_old_host_again(site):
     site.create(writer("moves", "gpu02", tolerations=IMPATIENT), writer("stays", "gpu02", PROBE))
     await_save(site, "moves", "gpu02")
@@ -127,7 +126,6 @@ def test_a_job_that_has_started_elsewhere_never_writes_from_its_old_host_again(s
         assert [restarts for _, restarts in runs(site, "stays")] == [0]
 
 
-@pytest.mark.full
 def test_with_every_api_server_stopped_no_job_stops(site):
     site.create(writer("steady", "gpu02", PROBE))
     await_save(site, "steady", "gpu02")
@@ -143,7 +141,6 @@ def test_with_every_api_server_stopped_no_job_stops(site):
     assert "Frozen" not in site.ssh("gpu02", f"journalctl -u aictl-freezer --since=@{began:.0f}")
 
 
-@pytest.mark.full
 def test_a_switch_that_reboots_costs_no_job(site):
     site.create(writer("first", "gpu01", PROBE), writer("second", "gpu02", PROBE))
     await_save(site, "first", "gpu01")

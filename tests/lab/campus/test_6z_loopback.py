@@ -12,7 +12,7 @@ from aictl.lab import forwards
 from aictl.lab.lifecycle import existing_lab
 from lab_site import BARE, BIN, needs_lab
 
-pytestmark = [needs_lab, pytest.mark.in_order]
+pytestmark = [needs_lab, pytest.mark.in_order, pytest.mark.full]
 
 
 def server_in(text):
@@ -41,7 +41,6 @@ def test_credentials_name_the_loopback_and_work_outside_the_namespace(site, kube
     assert server_in(site.run("kubeconfig").stdout) == server_in(kubeconfig.read_text())
 
 
-@pytest.mark.full
 def test_they_outlive_the_forwarder_as_after_a_reboot(site, kubeconfig):
     forwards.stop(existing_lab(site.folder))
     with pytest.raises(subprocess.CalledProcessError):
