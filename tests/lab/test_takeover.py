@@ -90,8 +90,8 @@ def pods(old, ann, workspace):
 @pytest.fixture(scope="module")
 def restarting(old):
     """A pod on the Ascend host whose container can be made to restart."""
-    look = "ls -d /run/containerd/containerd.sock || echo guarded; rm -f /v/end; until [ -e /v/end ]; do sleep 1; done"
-    item = pod("restarting", "npu01", "sh", "-c", look, securityContext={"runAsUser": 1000})
+    wait = "rm -f /v/end; until [ -e /v/end ]; do sleep 1; done"
+    item = pod("restarting", "npu01", "sh", "-c", wait, securityContext={"runAsUser": 1000})
     item["spec"]["volumes"] = [{"name": "v", "emptyDir": {}}]
     item["spec"]["containers"][0]["volumeMounts"] = [{"name": "v", "mountPath": "/v"}]
     item["spec"]["containers"][0]["env"] = [{"name": "MOUNT_BY_RUNTIME_FOR_DP", "value": "false"}]
@@ -206,9 +206,13 @@ def test_the_jobs_and_the_workspace_run_on(site, ann, pods):
 
 
 def test_a_container_that_restarts_in_an_old_pod_is_guarded(site):
-    assert "guarded" not in site.kubectl("logs", "restarting")
+    def variables():
+        return site.kubectl("exec", "restarting", "--", "cat", "/proc/1/environ", expect=None)
+
+    assert "MOUNT_BY_RUNTIME_FOR_DP" in variables()
     site.kubectl("exec", "restarting", "--", "touch", "/v/end")
-    until(lambda: "guarded" in site.kubectl("logs", "restarting", expect=None), "it has restarted under the guard", 60)
+    until(lambda: site.get("pod", "restarting")["status"]["containerStatuses"][0]["restartCount"], "it restarts", 60)
+    assert "MOUNT_BY_RUNTIME_FOR_DP" not in until(variables, "it runs", 60)
 
 
 def test_logins_and_files_work(site, ann, workspace):
