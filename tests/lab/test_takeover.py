@@ -154,10 +154,13 @@ def assert_jobs_run_on(site, ann, pods):
         until(lambda name=name: ann.log(name).split()[-1:] > [str(now)], f"the job {name} sees its card", 60)
 
 
-def assert_logins_and_files_work(site, ann, workspace):
+def assert_logins_and_files_work(site, ann):
+    # Today's lab hands out another address for the hub.
+    workspace = HubSession(site, ann.name)
     assert not workspace.logs_in("wrong horse")
     assert workspace.logs_in(PASSWORD)
     workspace.open_workspace()
+    assert workspace.origin != workspace.url
     assert workspace.read("thesis.txt") == "第一章"
     (login,) = (user["ssh_login"] for user in site.json("user", "list")["users"] if user["name"] == ann.name)
     # ssh takes the first value of each option, so these go before the site's.
@@ -216,7 +219,7 @@ def test_a_container_that_restarts_in_an_old_pod_is_guarded(site):
 
 
 def test_logins_and_files_work(site, ann, workspace):
-    assert_logins_and_files_work(site, ann, workspace)
+    assert_logins_and_files_work(site, ann)
 
 
 def test_an_old_student_starts_a_new_job_on_each_vendors_cards(site, ann):
@@ -242,4 +245,4 @@ def test_the_old_backup_restores(site, ann, workspace, pods, before):
     assert site.json("plan")["changes"] == []
     assert (fixed_settings(site), accounts(site)) == (before["fixed"], before["accounts"])
     assert_jobs_run_on(site, ann, pods)
-    assert_logins_and_files_work(site, ann, workspace)
+    assert_logins_and_files_work(site, ann)
