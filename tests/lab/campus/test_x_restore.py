@@ -154,7 +154,7 @@ def test_a_restore_that_is_killed_again_and_again_loses_nothing_and_revives_nobo
     assert any(own["reason"] == "restore" for own in site.json("backup", "list")["backups"])
     assert records(site) == before
     assert is_password_of(before["robbed"], "a new password")
-    kept.kubectl("get", "pods")
+    kept.kubectl("get", "pods", "--selector=aictl.cluster/owner=kept")
     for student in (left, robbed):
         assert "must be logged in" in student.kubectl("get", "pods", expect=1)
     assert {own["name"] for own in site.json("tenant", "list")["tenants"]} & {"ended", "later"} == {"later"}
