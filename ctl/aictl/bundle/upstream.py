@@ -17,7 +17,7 @@ TIMEOUT_S = 60
 # A busy server is asked again: when it says, or else at once and after 2, 4, 8 and 16 seconds.
 BACK_OFF = urllib3.Retry(
     total=None,
-    connect=False,
+    connect=0,  # With False, requests would let urllib3's own error out, which is no OSError.
     read=False,
     other=0,
     status=5,
