@@ -27,6 +27,8 @@ HOST_VARIABLES = {
     "NVIDIA_MOFED",
     "NVIDIA_NVSWITCH",
 }
+# With it a process connects to NFS, Lustre or BeeGFS over InfiniBand, as any UID. NCCL v2.30.7 does not use it.
+CONNECTION_MANAGER = "/dev/infiniband/rdma_cm"
 
 
 def variable_name(entry: str) -> str:
@@ -43,6 +45,8 @@ def confined(text: str) -> str:
         return text
     user["additionalGids"] = [group for group in user.get("additionalGids") or [] if group != 0]
     process["env"] = [entry for entry in process.get("env") or [] if variable_name(entry) not in HOST_VARIABLES]
+    if devices := document.get("linux", {}).get("devices"):
+        document["linux"]["devices"] = [device for device in devices if device["path"] != CONNECTION_MANAGER]
     return json.dumps(document)
 
 

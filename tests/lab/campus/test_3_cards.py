@@ -131,7 +131,7 @@ def test_only_a_pod_with_a_card_of_an_infiniband_host_gets_its_rdma_devices(site
     found = [site.kubectl("logs", name).split() for name in pods]
     site.kubectl("delete", "pod", *pods)
     site.ssh("gpu01", "rm -r /dev/infiniband")
-    assert found == [["/dev/infiniband/rdma_cm", "/dev/infiniband/uverbs0"], [], []]
+    assert found == [["/dev/infiniband/uverbs0"], [], []]
     assert site.ssh(H800, "systemctl show --value -p LimitMEMLOCK containerd") == "infinity"
 
 

@@ -36,6 +36,12 @@ def test_a_user_loses_group_0_and_the_vendors_variables_and_nothing_else(groups,
     }
 
 
+def test_a_user_keeps_infinibands_verbs_and_loses_its_connection_manager():
+    devices = [{"path": f"/dev/infiniband/{name}"} for name in ("uverbs0", "rdma_cm")]
+    spec = json.loads(confined(json.dumps({"process": process(20001, [], []), "linux": {"devices": devices}})))
+    assert spec["linux"]["devices"] == [{"path": "/dev/infiniband/uverbs0"}]
+
+
 def test_roots_container_is_left_as_it_is():
     text = json.dumps({"process": process(0, [0], ["MOUNT_BY_RUNTIME_FOR_DP=true"])})
     assert confined(text) == text
