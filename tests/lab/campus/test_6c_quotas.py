@@ -11,6 +11,7 @@ from lab_volumes import claim
 
 pytestmark = [needs_lab, pytest.mark.in_order]
 GPU = "nvidia.com/gpu"
+ASCEND = ["huawei.com/Ascend910", "huawei.com/Ascend910-5c.1cpu.8g"]
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,7 @@ def submit(cy):
     return submit
 
 
-@pytest.mark.parametrize("resource", ["huawei.com/Ascend910", "huawei.com/Ascend910-5c.1cpu.8g", "example.com/later"])
+@pytest.mark.parametrize("resource", [*ASCEND, "example.com/later"])
 def test_a_card_that_was_not_given_is_refused_whether_or_not_a_node_has_it(submit, resource):
     assert f"the tenant has no quota of {resource}" in submit("ungiven", {resource: "1"})
 
@@ -53,6 +54,25 @@ def test_no_limit_is_zero_or_without_end(submit):
 def test_an_urgent_pod_has_no_second_quota(submit):
     submit("first", {GPU: "1"}, expect=0, really=True)
     assert "exceeded quota" in submit("urgent", {GPU: "1"}, {"priorityClassName": "aictl-urgent"})
+
+
+@pytest.mark.full
+def test_each_refusal_holds_while_the_node_with_those_cards_is_away_and_after(site, submit):
+    def each_is_refused():
+        for resource in ASCEND:
+            test_a_card_that_was_not_given_is_refused_whether_or_not_a_node_has_it(submit, resource)
+        test_no_limit_is_zero_or_without_end(submit)
+        assert "exceeded quota" in submit("urgent", {GPU: "1"}, {"priorityClassName": "aictl-urgent"})
+
+    site.run("lab", "power", "off", "npu01")
+    try:
+        until(lambda: "NotReady" in site.kubectl("get", "node", "npu01", expect=None), "the node is away")
+        site.json("tenant", "edit", "small", "--cpu=3")
+        each_is_refused()
+    finally:
+        site.run("lab", "power", "on", "npu01")
+    until(lambda: set(site.states().values()) == {"ready"}, "every host is ready")
+    each_is_refused()
 
 
 def test_objects_are_counted(site, cy):
