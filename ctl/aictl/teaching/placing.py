@@ -6,9 +6,9 @@ from typing import NamedTuple
 from aictl.teaching.api import Item
 from aictl.teaching.builds import choose_image
 from aictl.teaching.desk import Desk
+from aictl.teaching.mlflow_objects import MLFLOW_PORT
 from aictl.teaching.nodes import Card, Nodes, Wish
 from aictl.teaching.pods import add_folders, container, pod_template
-from aictl.teaching.tenant_objects import MLFLOW_PORT
 
 # A pod's command takes the place of the image's entry point, which in CANN's images reads these with bash.
 _CANN = "/usr/local/Ascend"

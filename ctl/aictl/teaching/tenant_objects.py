@@ -7,16 +7,18 @@ from typing import Any
 from aictl.site.model import Site
 from aictl.site.tenant_network import egress_rules, in_namespace
 from aictl.teaching.api import Item, manifest
-from aictl.teaching.names import KIND, OWNER, PLATFORM, ROLES, TENANT, TENANT_OWNER, UID_OF, USERS
-from aictl.teaching.pods import Person, container, pod_template
+from aictl.teaching.names import KIND, OWNER, PLATFORM, ROLES, SHARED, TENANT, TENANT_OWNER, UID_OF, USERS
 from aictl.teaching.records import RECORD, Tenant, User
 from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts import DEFAULTS, QUOTA_OF, SCRATCH
 from ansible_collections.aictl.cluster.plugins.module_utils.tenancy_admission import MOST_OBJECTS
 from ansible_collections.aictl.cluster.plugins.module_utils.volumes import MOUNT_LABEL
 
-_RBAC, _NETWORK = "rbac.authorization.k8s.io", "networking.k8s.io/v1/NetworkPolicy"
+_RBAC, NETWORK_POLICY = "rbac.authorization.k8s.io", "networking.k8s.io/v1/NetworkPolicy"
+# Those are reached through the gateway only.
+_NOT_PAGES = {"key": KIND, "operator": "NotIn", "values": ["workspace", "ui", "serve"]}
+# Only the cluster's admin can make a pod with no owner.
+_ADMINS_PODS = {"matchExpressions": [{"key": OWNER, "operator": "DoesNotExist"}]}
 _QUOTA_KEYS = {"cpu": ("requests", "limits"), "memory": ("requests", "limits")}
-MLFLOW_PORT = 5000
 PULLER = "puller"
 # What users can make, and etcd must then hold. Not Volcano's jobs: for minutes after its install, a quota that
 # named them would refuse them all.
@@ -41,7 +43,7 @@ def namespace(tenant: Tenant, offer: Mapping[str, Any]) -> Item:
     return item
 
 
-def _binding(tenant: str, role: str, accounts: Iterable[tuple[str, str]]) -> Item:
+def role_binding(tenant: str, role: str, accounts: Iterable[tuple[str, str]]) -> Item:
     subjects = [{"kind": "ServiceAccount", "namespace": space, "name": name} for space, name in accounts]
     reference = {"apiGroup": _RBAC, "kind": "ClusterRole", "name": f"aictl-{role}"}
     return manifest(f"{_RBAC}/v1/RoleBinding", f"aictl-{role}", tenant, roleRef=reference, subjects=subjects)
@@ -55,7 +57,7 @@ def membership(tenant: str, users: Iterable[User]) -> list[Item]:
         QUOTA_OF + u.name: json.dumps(u.quota, sort_keys=True) for u in users if u.quota
     }
     counts = dict.fromkeys(_COUNTED, str(_SPARE_OBJECTS + MOST_OBJECTS * len(users)))
-    bindings = [_binding(tenant, role, [(USERS, u.name) for u in users if u.role == role]) for role in ROLES]
+    bindings = [role_binding(tenant, role, [(USERS, u.name) for u in users if u.role == role]) for role in ROLES]
     return [manifest("ResourceQuota", "objects", tenant, spec={"hard": counts}), uids, *bindings]
 
 
@@ -83,17 +85,41 @@ def limits(tenant: Tenant) -> list[Item]:
     ]
 
 
-def fences(tenant: Tenant, site: Site) -> list[Item]:
-    whole = {
+def fence(tenant: Tenant, site: Site) -> Item:
+    """Closes the tenant's pods. The other policies open them to their peers."""
+    spec = {
         "podSelector": {},
         "policyTypes": ["Ingress", "Egress"],
         "ingress": [{"from": [in_namespace(PLATFORM)]}],
         "egress": egress_rules(site),
     }
-    # These are reached through the gateway only: some have no login, and vLLM's keys guard only some of its paths.
-    unguarded = {"matchExpressions": [{"key": KIND, "operator": "NotIn", "values": ["workspace", "ui", "serve"]}]}
-    peers = {"podSelector": unguarded, "ingress": [{"from": [{"podSelector": {}}]}]}
-    return [manifest(_NETWORK, "tenant", tenant.name, spec=whole), manifest(_NETWORK, "peers", tenant.name, spec=peers)]
+    return manifest(NETWORK_POLICY, "tenant", tenant.name, spec=spec)
+
+
+def _opening(tenant: str, name: str, pods: Mapping[str, str], peers: list[Item], labels: Mapping[str, str]) -> Item:
+    spec = {
+        "podSelector": {"matchLabels": dict(pods), "matchExpressions": [_NOT_PAGES]},
+        "policyTypes": ["Ingress"],
+        "ingress": [{"from": [{"podSelector": selector} for selector in peers]}],
+    }
+    return manifest(NETWORK_POLICY, name, tenant, labels, spec=spec)
+
+
+def own_pods_policy(tenant: str, user: str) -> Item:
+    """A job's ports have no login, and whoever reaches PyTorch's can run code in the job."""
+    own = {OWNER: user}
+    return _opening(tenant, f"user-{user}", own, [{"matchLabels": own}, _ADMINS_PODS], own)
+
+
+def shared_pods_policies(tenant: str) -> list[Item]:
+    """What the whole tenant may reach."""
+    unowned = _opening(tenant, "peers", {}, [{}], {})
+    unowned["spec"]["podSelector"]["matchExpressions"] += _ADMINS_PODS["matchExpressions"]
+    return [
+        _opening(tenant, "mlflow", {OWNER: TENANT_OWNER}, [{}], {}),
+        _opening(tenant, "shared", {SHARED: "true"}, [{}], {}),
+        unowned,
+    ]
 
 
 def volumes(tenant: Tenant, offer: Mapping[str, Any]) -> list[Item]:
@@ -117,32 +143,11 @@ def access(tenant: Tenant) -> list[Item]:
     return [
         manifest("ServiceAccount", "default", tenant.name, imagePullSecrets=[{"name": PULLER}]),
         manifest("ServiceAccount", PULLER, tenant.name),
-        _binding(tenant.name, PULLER, [(tenant.name, PULLER)]),
-        _binding(tenant.name, "hub", [(PLATFORM, "workspaces")]),
+        role_binding(tenant.name, PULLER, [(tenant.name, PULLER)]),
+        role_binding(tenant.name, "hub", [(PLATFORM, "workspaces")]),
     ]
 
 
 def queue(tenant: Tenant) -> Item:
     spec = {"weight": tenant.weight, "reclaimable": True}
     return manifest("scheduling.volcano.sh/v1beta1/Queue", tenant.name, spec=spec)
-
-
-def mlflow(tenant: Tenant, image: str = "", architectures: Iterable[str] = (), origin: str = "") -> list[Item]:
-    labels = {OWNER: TENANT_OWNER, KIND: "mlflow"}
-    command = ["mlflow", "server", "--host=0.0.0.0", f"--port={MLFLOW_PORT}", "--workers=1", "--allowed-hosts=*"]
-    command += ["--backend-store-uri=sqlite:////mlflow/runs.db", "--artifacts-destination=/mlflow/artifacts"]
-    environment = {"HOME": "/mlflow", "USER": "mlflow", "MLFLOW_SERVER_CORS_ALLOWED_ORIGINS": origin}
-    environment |= {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"}
-    server = container(image, command, environment) | {
-        "resources": {"requests": {"cpu": "50m", "memory": "512Mi"}, "limits": {"cpu": "1", "memory": "2Gi"}},
-        "volumeMounts": [{"name": "files", "subPath": "mlflow", "mountPath": "/mlflow"}],
-        "readinessProbe": {"tcpSocket": {"port": MLFLOW_PORT}, "periodSeconds": 3},
-    }
-    template = pod_template(Person(TENANT_OWNER, tenant.gid, tenant), labels, server, architectures)
-    template["spec"]["volumes"] = [{"name": "files", "persistentVolumeClaim": {"claimName": "files"}}]
-    # Its database is one file, which two servers must never share.
-    spec = {"selector": {"matchLabels": labels}, "strategy": {"type": "Recreate"}, "template": template}
-    return [
-        manifest("apps/v1/Deployment", "mlflow", tenant.name, labels, spec=spec),
-        manifest("Service", "mlflow", tenant.name, labels, spec={"selector": labels, "ports": [{"port": MLFLOW_PORT}]}),
-    ]

@@ -12,6 +12,7 @@ from aictl.errors import AictlError, BadInput, Refused
 from aictl.site.wording import listed
 from aictl.teaching import account_copies, disk_use, engines, folders, ids, tenant_objects, users
 from aictl.teaching.api import Conflict, encoded, manifest, path_of
+from aictl.teaching.mlflow_objects import mlflow
 from aictl.teaching.names import TENANT, checked
 from aictl.teaching.nodes import Nodes
 from aictl.teaching.office import Office
@@ -49,20 +50,20 @@ def _keep_pull_secret(office: Office, tenant: Tenant) -> None:
 def _keep_mlflow(office: Office, tenant: Tenant) -> None:
     builds = office.offer["frameworks"].get("mlflow")
     if tenant.mlflow and tenant.folder and builds and "mlflow" in office.offer["addons"]:
-        items = tenant_objects.mlflow(tenant, builds[0]["image"], builds[0]["architectures"], office.offer["url"] or "")
+        items = mlflow(tenant, builds[0]["image"], builds[0]["architectures"], office.offer["url"] or "")
         office.keep(f"tenant {tenant.name}", items)
         return
-    for item in tenant_objects.mlflow(tenant):
+    for item in mlflow(tenant):
         if office.api.find(path_of(item)) and office.make(f"tenant {tenant.name}", f"delete MLflow's {item['kind']}"):
             office.api.delete(item)
 
 
 def keep_guards(office: Office, tenant: Tenant) -> None:
-    """All that needs only the API server itself. The members come last, when all that holds them in is there."""
+    """All that needs only the API server itself. The members come when all that holds them in is there."""
     record, limits = tenant_objects.namespace(tenant, office.offer), tenant_objects.limits(tenant)
     # The record lets a card in, so the card's quota must be there first.
     items = [*limits, record] if office.api.find(path_of(record)) else [record, *limits]
-    items += [*tenant_objects.fences(tenant, office.site), *tenant_objects.access(tenant)]
+    items += [tenant_objects.fence(tenant, office.site), *tenant_objects.access(tenant)]
     # A volume's source cannot change, and its claim is the controller's once it is bound.
     items += [item for item in tenant_objects.volumes(tenant, office.offer) if not office.api.find(path_of(item))]
     office.keep(f"tenant {tenant.name}", items)
@@ -72,6 +73,8 @@ def keep_guards(office: Office, tenant: Tenant) -> None:
         office.api.delete(urgent)
     _keep_pull_secret(office, tenant)
     users.keep_membership(office, tenant.name)
+    # After each member's own policy, since `peers` once opened all pods, and running jobs must not lose theirs.
+    office.keep(f"tenant {tenant.name}", tenant_objects.shared_pods_policies(tenant.name))
 
 
 def _with_folder(office: Office, tenant: Tenant) -> Tenant:
@@ -181,8 +184,9 @@ def delete(office: Office, name: str, evict_jobs: bool, delete_data: bool) -> No
         office, list(all_users(api, name, with_leaving=True)), evict_jobs=True, delete_data=False, with_tenant=True
     )
     if delete_data:
-        for item in tenant_objects.mlflow(tenant) * (not office.dry_run):
-            api.delete(item)
+        if not office.dry_run:
+            for item in mlflow(tenant):
+                api.delete(item)
         users.await_no_pods(office, name, "")
         folders.delete_claims(office, name, [claim for claim in claims if claim["spec"].get("storageClassName")])
         folders.delete_folders(office, tenant, None)

@@ -1,7 +1,8 @@
 """Users' roles, passwords and credentials, and their removal."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import yaml
 
@@ -19,8 +20,23 @@ _OWNED |= {"/api/v1": ["pods", "services", "secrets"]}
 _PODS_END_S = 120
 
 
+def _keep_network_policies(office: Office, tenant: str, names: Collection[str]) -> None:
+    """One list, and no dry run for each, since a class has hundreds."""
+    listed_policies = office.api.items(f"/apis/networking.k8s.io/v1/namespaces/{tenant}/networkpolicies", OWNER)
+    live = {item["metadata"]["labels"][OWNER]: item for item in listed_policies}
+    wanted = {name: tenant_objects.own_pods_policy(tenant, name) for name in names}
+    stale = [item for name, item in wanted.items() if name not in live or live[name]["spec"] != item["spec"]]
+    left = [item for name, item in live.items() if name not in wanted]
+    if (stale or left) and office.make(f"tenant {tenant}", "write its members' network policies"):
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(office.api.apply, stale))
+            list(pool.map(office.api.delete, left))
+
+
 def keep_membership(office: Office, tenant: str) -> None:
-    items = tenant_objects.membership(tenant, all_users(office.api, tenant).values())
+    members = all_users(office.api, tenant)
+    _keep_network_policies(office, tenant, members)
+    items = tenant_objects.membership(tenant, members.values())
     stale = [item for item in items if office.differs(item, USERS)]
     if stale and office.make(f"tenant {tenant}", "write its members' roles and UIDs"):
         for item in stale:
@@ -100,7 +116,7 @@ def _claims(office: Office, tenant: str, names: Sequence[str]) -> list[Item]:
 
 
 def _require_unshared(office: Office, tenant: str, names: Sequence[str]) -> None:
-    """Classmates may mount each other's claims."""
+    """Classmates may mount a claim that is labelled as shared."""
     claims = {claim["metadata"]["name"] for claim in _claims(office, tenant, names)}
     if not claims:
         return

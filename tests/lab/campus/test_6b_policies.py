@@ -90,6 +90,20 @@ def test_a_job_reaches_its_peers_by_name_and_the_gateway_but_no_other_tenant_and
         expect(inside(site, item), peers + services, [port_of(pods["blue", "gpu01"]), *closed])
 
 
+def test_a_classmate_reaches_a_job_only_when_its_owner_shares_it(site, pods):
+    site.json("user", "add", "rui", "--tenant=red")
+    options = ["--user=rui", "--framework=command", f"--image={IMAGE}", *SMALL]
+    site.run("job", "submit", "near", *options, "--", "sh", "-c", f"trap exit TERM; ({SERVE}) & wait")
+    running = ["--namespace=red", "--selector=aictl.cluster/owner=rui", "--field-selector=status.phase=Running"]
+    (own,) = until(lambda: site.get("pods", *running)["items"], "the classmate's pod runs")
+    shared, private = pods["red", "gpu01"], pods["red", "gpu02"]
+    expect(inside(site, own), [f"{VIP} 443"], [port_of(shared), port_of(private)])
+    site.kubectl("label", "pod", shared["metadata"]["name"], "--namespace=red", "aictl.cluster/shared=true")
+    expect(inside(site, own), [port_of(shared)], [port_of(private)])
+    site.do("user", "remove", "rui", "--evict-jobs")
+    assert "user-rui" not in site.kubectl("get", "networkpolicies", "--namespace=red")
+
+
 def test_the_platform_and_its_own_node_reach_a_tenants_pod_and_another_node_does_not(site, pods):
     near, far = port_of(pods["red", "gpu01"]), port_of(pods["red", "gpu02"])
     expect(inside(site, pods["aictl-platform", "npu01"]), [near, far], [])

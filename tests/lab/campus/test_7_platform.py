@@ -17,7 +17,7 @@ from aictl.site.edit import Editor
 from aictl.site.load import load_site
 from lab_browser import browser_page, log_in
 from lab_packages import install_debs, shell
-from lab_site import BARE, needs_lab, until
+from lab_site import BARE, ROOT, needs_lab, until
 from lab_students import SMALL, Student
 from tiny_model import tiny_model
 
@@ -125,6 +125,25 @@ def test_a_job_reaches_the_gateway_and_its_own_mlflow_through_the_network_polici
     targets = ("192.0.2.10 443", "workspaces.aictl-platform 8081", "mlflow 5000")
     mei.shell_job("reach", " && ".join(map(knock, targets)))
     mei.await_job("reach", "succeeded")
+
+
+def test_classmates_share_an_experiment_and_only_an_admin_changes_anothers_work(site, mei):
+    site.json("user", "add", "bo", "--tenant=nlp")
+    bo, image = Student(site, "bo"), load_site(site.folder).platform.offer["frameworks"]["mlflow"][0]["image"]
+    program = (ROOT / "tests/mlflow_students.py").read_text()
+
+    def act(student, name, *arguments):
+        options = ["--framework=command", f"--image={image}", "--cpu=1", "--memory=1Gi", "--restarts=0"]
+        student.run("job", "submit", name, *options, "--", "python3", "-c", program, *arguments)
+        student.await_job(name, "succeeded", seconds=400)
+        return json.loads(re.search("result: (.*)", student.log(name))[1])
+
+    act(mei, "homework", "train", "mei")
+    act(bo, "homework", "train", "bo")
+    assert set(act(bo, "meddle", "meddle", "mei").values()) == {"refused"}
+    site.json("user", "add", "bo", "--tenant=nlp", "--role=admin")
+    assert set(act(bo, "mark", "meddle", "mei").values()) == {"allowed"}
+    site.do("user", "remove", "bo")
 
 
 def test_two_nodes_train_resume_after_a_kill_and_change_their_number(site, mei):
@@ -265,6 +284,12 @@ def test_a_lora_run_finishes_and_shows_in_mlflow(site, mei, page):
     assert ask(f"runs/get?run_id={version['run_id']}")["run"]["info"]["status"] == "FINISHED"
     losses = ask(f"metrics/get-history?run_id={version['run_id']}&metric_key=loss")["metrics"]
     assert [loss["step"] for loss in losses] == [1, 2, 3, 4]
+    rename = "name => fetch('ajax-api/2.0/mlflow/registered-models/rename', {method: 'POST', headers: "
+    rename += "{'Content-Type': 'application/json'}, body: JSON.stringify({name, new_name: name + '-2'})})"
+    assert [page.evaluate(f"{rename}.then(answer => answer.status)", name) for name in ("mei-sums", "bo-net")] == [
+        200,
+        403,
+    ]
 
 
 def test_llama_factorys_page_is_behind_the_login(site, mei, page):

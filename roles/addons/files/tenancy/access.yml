@@ -76,6 +76,15 @@
     - {apiGroups: [""], resources: [namespaces], verbs: [get]}
     - {apiGroups: [""], resources: [secrets], verbs: [create, update]}
 
+# MLflow's guard finds out whose pod is calling.
+- apiVersion: rbac.authorization.k8s.io/v1
+  kind: ClusterRole
+  metadata: {name: aictl-mlflow}
+  rules:
+    - {apiGroups: [""], resources: [pods], verbs: [list]}
+    - {apiGroups: [""], resources: [namespaces], verbs: [get]}
+    - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], resourceNames: [aictl-admin], verbs: [get]}
+
 # A job is checked against the nodes before it is submitted.
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole

@@ -76,7 +76,7 @@
           string(variables.gid) + ', and no other user or group'
         reason: Forbidden
       - expression: >-
-          variables.owner == '' || (object.spec.?serviceAccountName.orValue('default') == 'default' &&
+          variables.owner in ['', 'aictl-tenant'] || (object.spec.?serviceAccountName.orValue('default') == 'default' &&
           variables.secrets.all(names, names.all(name, name.startsWith(variables.owner + '.'))))
         messageExpression: "'a pod may use only the default service account, and Secrets named ' + variables.owner + '.SOMETHING'"
         reason: Forbidden

@@ -186,7 +186,7 @@ class Admit(OnPage):
             self.set_status(403)
             return
         self.set_header("X-Pod", pod)
-        if app in ("jupyter", "llama-factory"):
+        if app != "vscode":
             self.set_header("X-Authorization", f"token {self.get_auth_token()}")
         if app == "vscode":
             self.set_header("X-Cookie", f"code-server-session={code_password(record['uid'])}")
