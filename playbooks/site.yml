@@ -24,6 +24,12 @@
     - aictl.cluster.kubeadm
     - aictl.cluster.pod_network
   tasks:
+    - name: Follow the images' pins
+      ansible.builtin.import_role:
+        name: aictl.cluster.containerd
+        tasks_from: images.yml
+      when: preflight_cluster.exists
+
     # After the pod network, so that each host is Ready as soon as it has joined.
     - name: Join hosts
       ansible.builtin.include_role:

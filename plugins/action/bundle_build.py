@@ -45,6 +45,7 @@ class ActionModule(ControllerAction):
             "for_every_host": surveys.keys() >= site.servers.keys(),
             "blobs": sorted({*manifest["blobs"], *updates.blobs, *installers}),
             "versions": manifest["versions"],
+            "images": manifest["images"],
             "files": manifest["files"],
             "repositories": manifest["repositories"],
             "updates": updates.by_host,

@@ -85,3 +85,17 @@ def test_kubelet_gets_the_true_image_too(site, digests):
 
 def test_only_root_reads_the_key(site):
     assert site.ssh(HOST, "stat --format='%U %a' /etc/aictl/bundle-key.pem") == "root 600"
+
+
+@pytest.mark.full
+def test_apply_makes_a_host_forget_a_tag_that_has_moved_and_its_pods_run_on(site, digests):
+    ctr, running = "ctr --namespace=k8s.io", pod("steady", HOST, "sleep", "600", terminationGracePeriodSeconds=0)
+    site.create(running)
+    site.kubectl("wait", "pod/steady", "--for=condition=Ready", "--timeout=60s")
+    pause = site.ssh(HOST, f"{ctr} images list --quiet | grep -m1 /pause:")
+    site.ssh(HOST, f"{ctr} images tag --force {pause} {IMAGE}")
+    assert site.apply()["changes"] == [{"host": HOST, "what": f"forget the earlier image {IMAGE}"}]
+    site.create(pod("fresh", HOST, "true", restartPolicy="Never"))
+    site.kubectl("wait", "pod/fresh", "--for=jsonpath={.status.phase}=Succeeded", "--timeout=60s")
+    assert site.get("pod", "steady")["status"]["containerStatuses"][0]["restartCount"] == 0
+    site.kubectl("delete", "pod", "steady", "fresh")
