@@ -15,7 +15,7 @@ class ActionModule(ControllerAction):
         site, changes, problems = this_run().intent.site, Changes(self._task.check_mode), []
         for name in (name for name, host in site.devices.items() if host.array and site.storage.shares(name)):
             mounts = ", ".join(share["name"] for share in site.storage.shares(name))
-            former = array_shares.former_clients(this_run().intent.current, site, name)
+            former = site.storage.clients_lost(this_run().intent.current.storage, name)
             try:
                 array_shares.converge(changes, site, name, former)
                 former = []

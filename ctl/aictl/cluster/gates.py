@@ -7,6 +7,7 @@ from typing import Any
 from aictl.cluster import course, generation, identity, power, preflight, upgrades
 from aictl.cluster.preflight import Problem
 from aictl.cluster.situation import FOUNDING, RESTORING, WIRING, Situation
+from aictl.engine import vault
 from aictl.site import card_edits
 from aictl.site.request import PREFIX
 from aictl.site.storage import LOCAL
@@ -158,6 +159,15 @@ def _working(s: Situation) -> Iterator[Problem]:
         yield Problem("", f"no API server answers{' on the hosts that stay' * bool(s.intent.leaving)}", advice)
 
 
+def _arrays_can_be_closed(s: Situation) -> Iterator[Problem]:
+    """Whoever took a removed host's address would be root on the shares."""
+    for name, device in s.site.devices.items():
+        former = s.site.storage.clients_lost(s.intent.current.storage, name) if device.array else []
+        if former and not vault.password():
+            cause = f"its shares cannot be closed to {', '.join(former)} without the vault's password"
+            yield Problem(name, cause, f"Run `aictl --ask-vault-password ...`, or set {vault.PASSWORD}.")
+
+
 def _targets_are_members(s: Situation) -> Iterator[Problem]:
     for name in s.intent.targets:
         if name in s.surveys and name not in s.members:
@@ -279,9 +289,9 @@ def _quorum_is_lost(s: Situation) -> Iterator[Problem]:
 
 _GATES: dict[str, list[Gate]] = {
     "apply": [_installing],
-    "add": [_working, _installing],
-    "remove": [_working, _quorum_after_removal],
-    "replace": [_working, _quorum_after_removal, _installing],
+    "add": [_working, _installing, _arrays_can_be_closed],
+    "remove": [_working, _quorum_after_removal, _arrays_can_be_closed],
+    "replace": [_working, _quorum_after_removal, _installing, _arrays_can_be_closed],
     "drain": [_working],
     "resume": [_working],
     "reboot": [_working, _targets_are_members, _quorum_during_pause],

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from ipaddress import IPv4Address
-from typing import Any
+from typing import Any, Self
 
 from aictl.site.schema import Host, Settings
 from aictl.site.storage_schema import Mount
@@ -88,6 +88,11 @@ class SiteStorage:
             for name, mount in self.mounts.items()
             if mount.server == server
         ]
+
+    def clients_lost(self, before: Self, server: str) -> list[str]:
+        """The addresses that the server's shares were open to, and are not now."""
+        earlier, present = ({ip for share in own.shares(server) for ip in share["clients"]} for own in (before, self))
+        return sorted(earlier - present)
 
     def _mount(self, name: str, host: str) -> dict[str, Any]:
         mount = self.mounts[name]

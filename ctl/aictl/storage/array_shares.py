@@ -125,15 +125,6 @@ def _read_back(session: Session, share: Share) -> None:
         raise AictlError(f"{session.name} reported success, and has yet to {', '.join(left.by_host[session.name])}")
 
 
-def former_clients(before: Site, site: Site, name: str) -> list[str]:
-    """The addresses of the hosts that an operation takes off this array's shares."""
-
-    def clients(own: Site) -> set[str]:
-        return {client for share in own.storage.shares(name) for client in share["clients"]}
-
-    return sorted(clients(before) - clients(site))
-
-
 def converge(changes: Changes, site: Site, name: str, former: Sequence[str] = ()) -> None:
     """When a controller is lost, the next begins again with reading, so nothing is made twice."""
     lost = []

@@ -46,6 +46,17 @@ def test_a_share_on_the_array_is_a_storage_class_across_hosts(site):
 
 
 @pytest.mark.full
+def test_a_host_is_removed_only_with_the_vaults_password_and_the_array_is_closed_to_it(site, monkeypatch):
+    address = site.lab["spares"][0]["address"]
+    if "spare01" not in site.states():
+        site.do("node", "add", "spare01", "--address", address)
+    with monkeypatch.context() as locked:
+        locked.delenv("AICTL_VAULT_PASSWORD")
+        assert f"cannot be closed to {address}" in causes(site.do("node", "remove", "spare01", expect=3))
+    assert {"host": "nas01", "what": f"close data to {address}"} in site.do("node", "remove", "spare01")["changes"]
+
+
+@pytest.mark.full
 def test_two_swapped_cables_and_a_wrong_mtu_are_found_and_drawn(site):
     assert all("lldpd" in change["what"] for change in site.apply()["changes"])
 

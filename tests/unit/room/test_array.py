@@ -104,5 +104,5 @@ def test_a_removed_host_is_taken_off_the_clients_and_the_admins_own_client_stays
     clients = array.items["NFS_SHARE_AUTH_CLIENT"]
     clients.append(clients[0] | {"ID": "99", "NAME": "192.0.2.99"})
     left = intend(room.site, read_request({"aictl_remove_hosts": "npu01"})).site
-    array_shares.converge(Changes(), left, "nas01", array_shares.former_clients(room.site, left, "nas01"))
+    array_shares.converge(Changes(), left, "nas01", left.storage.clients_lost(room.site.storage, "nas01"))
     assert {client["NAME"] for client in clients} == {"192.0.2.11", "192.0.2.12", "192.0.2.99"}
