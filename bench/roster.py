@@ -32,9 +32,12 @@ def one_round(folder: Path, tenant: str) -> tuple[float, float]:
     ours = measure([*aictl, "user", "import", roster, f"--tenant={tenant}", "--yes"])
     people = ["secrets,serviceaccounts", "--namespace=aictl-users", f"--selector=aictl.cluster/tenant={tenant}"]
     roles = ["rolebinding/aictl-member", f"namespace/{tenant}", f"--namespace={tenant}"]
-    found = [json.loads(subprocess.check_output([*kubectl, "get", *own, "--output=json"])) for own in (people, roles)]
+    policies = ["networkpolicies", f"--namespace={tenant}", "--selector=aictl.cluster/owner"]
+    queries = [[*kubectl, "get", *own, "--output=json"] for own in (people, roles, policies)]
+    found = [json.loads(subprocess.check_output(query)) for query in queries]
     objects.write_text("\n".join(json.dumps(_as_written(item)) for own in found for item in own["items"]))
-    measure([*kubectl, "delete", *people, "--wait=false"])
+    for own in (people, policies):
+        measure([*kubectl, "delete", *own, "--wait=false"])
     floor = measure([*kubectl, "apply", f"--filename={objects}"])
     measure([*aictl, "tenant", "delete", tenant, "--delete-data", "--yes"])
     print(f"{ours:.1f} s beside {floor:.1f} s", file=sys.stderr)
