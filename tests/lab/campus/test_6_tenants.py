@@ -237,6 +237,8 @@ def test_what_can_never_run_is_refused_with_the_reason(ann):
 
 @pytest.mark.full
 def test_an_urgent_job_displaces_a_low_one_which_resumes(ann, teacher):
+    # The node is to be full, and the quota not.
+    ann.site.json("tenant", "edit", "vision", "--cards=910B4=16")
     whole = ["--node=npu01", "--cards=8"]
     counting = 'cd "$AICTL_CHECKPOINTS"; echo >>starts; [ $(wc -l <starts) = 2 ] || exec sleep 600; echo resumed'
     ann.shell_job("long", counting, *whole, "--priority=low", "--restarts=0")
@@ -246,6 +248,7 @@ def test_an_urgent_job_displaces_a_low_one_which_resumes(ann, teacher):
     assert teacher.log("exam").count("910B4") == 8
     assert ann.await_job("long", "succeeded")["failures"] == 0
     assert "resumed" in ann.log("long")
+    ann.site.json("tenant", "edit", "vision", "--cards=910B4=8")
 
 
 @pytest.mark.full
