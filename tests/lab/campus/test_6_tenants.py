@@ -11,6 +11,7 @@ import pytest
 from aictl.engine import ssh
 from aictl.site.load import load_site
 from lab_images import put_image
+from lab_logins import as_login_host
 from lab_site import IMAGE, causes, needs_lab, until
 from lab_students import SMALL, Student
 from real_programs import example_site
@@ -273,9 +274,7 @@ def test_an_ssh_key_opens_the_login_host_until_it_is_taken_away(site):
     subprocess.run(
         ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key := site.folder.parent / "ann's key"], check=True
     )
-    with site.edited(
-        "192.0.2.12\n    bmc: 198.51.100.12\n    roles: [", "192.0.2.12\n    bmc: 198.51.100.12\n    roles: [login, "
-    ):
+    with as_login_host(site, "gpu02"):
         site.json("user", "add", "ann", "--tenant=vision", f"--ssh-key={key}.pub")
         # ssh takes the first value of each option, so these go before the site's.
         own = ["-o", "ControlPath=none", "-o", f"User={users(site)['ann']['ssh_login']}"]

@@ -7,6 +7,7 @@ import pytest
 
 from aictl.engine import ssh
 from aictl.site.load import load_site
+from lab_logins import as_login_host
 from lab_site import IMAGE, needs_lab, until
 from lab_students import SMALL, Student
 from lab_volumes import claim
@@ -146,15 +147,15 @@ def test_another_host_takes_over_and_ends_an_ssh_session_that_makes_files_withou
         return site.get("lease", "leader", "--namespace=aictl-quotas")["spec"]["holderIdentity"]
 
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key := fay.folder / "id"], check=True)
-    first, number = leader(), 11 if leader() != "gpu01" else 12
-    roles = f"192.0.2.{number}\n    bmc: 198.51.100.{number}\n    roles: ["
+    first = leader()
+    login, address = ("gpu02", "192.0.2.12") if first == "gpu01" else ("gpu01", "192.0.2.11")
 
     def session(line):
         own = ["-tt", "-o", "ControlPath=none", "-o", f"User={listed(site, 'fay')['ssh_login']}"]
-        command = ["ssh", *own, *ssh.options(load_site(site.folder)), "-i", key, f"192.0.2.{number}", line]
+        command = ["ssh", *own, *ssh.options(load_site(site.folder)), "-i", key, address, line]
         return subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=150)
 
-    with site.edited(roles, f"{roles}login, "):
+    with as_login_host(site, login):
         site.json("user", "add", "fay", "--tenant=disks", f"--ssh-key={key}.pub")
         site.ssh(first, "systemctl stop aictl-quotas")
         try:
