@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ansible_collections.aictl.cluster.plugins.module_utils import api_retry
 from ansible_collections.aictl.cluster.plugins.module_utils.endpoints import API_PORT, context_for
 from ansible_collections.aictl.cluster.plugins.module_utils.files import read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.kubectl import ADMIN_CONF
@@ -52,8 +53,8 @@ class Api:
                 self.address, self.port, timeout=TIMEOUT_S + wait, context=self._context
             )
             with contextlib.closing(connection):
-                connection.request(method, path, None if body is None else json.dumps(body), headers)
-                response = connection.getresponse()
+                content = None if body is None else json.dumps(body).encode()
+                response = api_retry.request(connection, method, path, content, headers)
                 if response.status >= http.HTTPStatus.MULTIPLE_CHOICES:
                     if response.status == http.HTTPStatus.NOT_FOUND:
                         raise NotFound(f"the API server answers 404: there is no {path}")

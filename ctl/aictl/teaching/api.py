@@ -16,6 +16,7 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from aictl.errors import AictlError, Refused
+from ansible_collections.aictl.cluster.plugins.module_utils import api_retry
 
 Item = dict[str, Any]
 _TIMEOUT_S = 60
@@ -100,8 +101,9 @@ class Api:
     ) -> http.client.HTTPResponse:
         headers = {"Content-Type": f"application/{kind}", "User-Agent": "aictl"}
         headers |= {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
-        if (response := connection.getresponse()).status < http.HTTPStatus.MULTIPLE_CHOICES:
+        content = None if body is None else json.dumps(body).encode()
+        response = api_retry.request(connection, method, path, content, headers)
+        if response.status < http.HTTPStatus.MULTIPLE_CHOICES:
             return response
         text = response.read().decode(errors="replace")
         message = _POLICY.sub("", json.loads(text).get("message", text) if text.startswith("{") else text)

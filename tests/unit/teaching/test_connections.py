@@ -1,11 +1,13 @@
 import json
 import threading
+from contextlib import nullcontext
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import pytest
 
 from aictl.engine import ssh
+from aictl.errors import AictlError
 from aictl.teaching import api, folders
 
 
@@ -45,3 +47,23 @@ def test_a_connection_that_the_server_has_dropped_while_idle_is_opened_again(ser
         assert dropped.wait(10)
         assert client.ask("GET", "/last") == {"path": "/last"}
     assert clients[0] == clients[1] != clients[2]
+
+
+@pytest.mark.parametrize(("path", "busy", "requests"), [("/jobs", 2, 3), ("/jobs", 99, 11), ("/a/eviction", 99, 1)])
+def test_a_busy_api_server_is_asked_again_for_a_while(serving, monkeypatch, path, busy, requests):
+    seen = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            seen.append(self.path)
+            self.send_response(429 if len(seen) <= busy else 200)
+            self.end_headers()
+            self.wfile.write(b'{"message": "storage is (re)initializing"}')
+
+    monkeypatch.setattr(api, "trusting", lambda *_: SimpleNamespace(wrap_socket=lambda plain, **_: plain))
+    monkeypatch.setattr(api.api_retry, "_PAUSE_S", 0)
+    with serving(HTTPServer(("127.0.0.1", 0), Handler)) as address:
+        client = api.Api({"server": f"https://{address}", "certificate-authority-data": ""}, {})
+        with nullcontext() if busy < requests else pytest.raises(AictlError, match="initializing"):
+            client.ask("GET", path)
+    assert len(seen) == requests
