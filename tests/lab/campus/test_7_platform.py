@@ -205,7 +205,8 @@ def run_cell(page, code, awaited):
 
 
 def stop_workspace(page):
-    page.goto("/hub/home")
+    # The button does nothing until the script that the page asks for later has come.
+    page.goto("/hub/home", wait_until="networkidle")
     page.click("#stop")
     page.wait_for_selector("#stop", state="hidden")
 
