@@ -423,6 +423,8 @@ def test_pods_reach_each_other_after_the_reboots_and_a_restart_of_tuned(site):
     site.ssh("npu01", "systemctl restart tuned")
     site.wait_on("npu01", "tail -n 1 /var/log/tuned/tuned.log | grep -q applied")
     assert pods_reach_each_other(site)
+    # Bare pods are jobs, so later drains would wait for them.
+    site.kubectl("delete", "service/web-npu01", *(f"pod/web-{host}" for host in HOSTS), "--wait=false")
 
 
 @pytest.mark.full
