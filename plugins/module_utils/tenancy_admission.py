@@ -20,7 +20,8 @@ from ansible_collections.aictl.cluster.plugins.module_utils.tenancy_names import
     user_of,
 )
 
-_SHARED = "aictl.cluster/shared"
+# On a claim or a pod that its owner opens to the whole tenant.
+SHARED = "aictl.cluster/shared"
 _TENANTS_CLAIMS = {"files", "public", "cache"}
 KIB, MIB = 1 << 10, 1 << 20
 # By group. All that users can make, and what controllers make of it.
@@ -84,11 +85,11 @@ def _foreign_claim(api: Api, request: Item, owner: str) -> str | None:
         # The pod would wait, and get the claim that a classmate makes later.
         if not (claim := api.find(f"{path}/{quote(name, safe='')}")):
             return f"there is no claim {name}. Make it first"
-        if owner_of(claim) in (owner, TENANT_OWNER) or claim["metadata"].get("labels", {}).get(_SHARED) == "true":
+        if owner_of(claim) in (owner, TENANT_OWNER) or claim["metadata"].get("labels", {}).get(SHARED) == "true":
             continue
         # With no label it is the admin's gift to the tenant, unless Kubernetes made it for a pod's ephemeral volume.
         if owner_of(claim) or claim["metadata"].get("ownerReferences"):
-            return f"the claim {name} belongs to {owner_of(claim) or 'another pod'}, and lacks the label {_SHARED}=true"
+            return f"the claim {name} belongs to {owner_of(claim) or 'another pod'}, and lacks the label {SHARED}=true"
     return None
 
 

@@ -7,8 +7,6 @@ from aictl.site.wording import shown
 
 USERS, PLATFORM, LIBRARY = "aictl-users", "aictl-platform", "library"
 TENANT, OWNER, KIND, NAME = (f"aictl.cluster/{word}" for word in ("tenant", "owner", "kind", "name"))
-# On a claim or a pod that its owner opens to the whole tenant.
-SHARED = "aictl.cluster/shared"
 UID_OF = "uid.aictl.cluster/"
 # Owns what runs for a whole tenant, such as its MLflow.
 TENANT_OWNER = "aictl-tenant"

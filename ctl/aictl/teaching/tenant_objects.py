@@ -7,17 +7,17 @@ from typing import Any
 from aictl.site.model import Site
 from aictl.site.tenant_network import egress_rules, in_namespace
 from aictl.teaching.api import Item, manifest
-from aictl.teaching.names import KIND, OWNER, PLATFORM, ROLES, SHARED, TENANT, TENANT_OWNER, UID_OF, USERS
+from aictl.teaching.names import KIND, OWNER, PLATFORM, ROLES, TENANT, TENANT_OWNER, UID_OF, USERS
 from aictl.teaching.records import RECORD, Tenant, User
 from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts import DEFAULTS, QUOTA_OF, SCRATCH
-from ansible_collections.aictl.cluster.plugins.module_utils.tenancy_admission import MOST_OBJECTS
+from ansible_collections.aictl.cluster.plugins.module_utils.tenancy_admission import MOST_OBJECTS, SHARED
 from ansible_collections.aictl.cluster.plugins.module_utils.volumes import MOUNT_LABEL
 
-_RBAC, NETWORK_POLICY = "rbac.authorization.k8s.io", "networking.k8s.io/v1/NetworkPolicy"
+_RBAC, _NETWORK = "rbac.authorization.k8s.io", "networking.k8s.io/v1/NetworkPolicy"
 # Those are reached through the gateway only.
 _NOT_PAGES = {"key": KIND, "operator": "NotIn", "values": ["workspace", "ui", "serve"]}
 # Only the cluster's admin can make a pod with no owner.
-_ADMINS_PODS = {"matchExpressions": [{"key": OWNER, "operator": "DoesNotExist"}]}
+_NO_OWNER = {"key": OWNER, "operator": "DoesNotExist"}
 _QUOTA_KEYS = {"cpu": ("requests", "limits"), "memory": ("requests", "limits")}
 PULLER = "puller"
 # What users can make, and etcd must then hold. Not Volcano's jobs: for minutes after its install, a quota that
@@ -93,33 +93,30 @@ def fence(tenant: Tenant, site: Site) -> Item:
         "ingress": [{"from": [in_namespace(PLATFORM)]}],
         "egress": egress_rules(site),
     }
-    return manifest(NETWORK_POLICY, "tenant", tenant.name, spec=spec)
+    return manifest(_NETWORK, "tenant", tenant.name, spec=spec)
 
 
-def _opening(tenant: str, name: str, pods: Mapping[str, str], peers: list[Item], labels: Mapping[str, str]) -> Item:
-    spec = {
-        "podSelector": {"matchLabels": dict(pods), "matchExpressions": [_NOT_PAGES]},
-        "policyTypes": ["Ingress"],
-        "ingress": [{"from": [{"podSelector": selector} for selector in peers]}],
-    }
-    return manifest(NETWORK_POLICY, name, tenant, labels, spec=spec)
+def _opening(pods: Mapping[str, str], peers: Item, *conditions: Item) -> Item:
+    selector = {"matchLabels": dict(pods), "matchExpressions": [_NOT_PAGES, *conditions]}
+    return {"podSelector": selector, "policyTypes": ["Ingress"], "ingress": [peers]}
 
 
 def own_pods_policy(tenant: str, user: str) -> Item:
     """A job's ports have no login, and whoever reaches PyTorch's can run code in the job."""
     own = {OWNER: user}
-    return _opening(tenant, f"user-{user}", own, [{"matchLabels": own}, _ADMINS_PODS], own)
+    peers = {"from": [{"podSelector": {"matchLabels": own}}, {"podSelector": {"matchExpressions": [_NO_OWNER]}}]}
+    return manifest(_NETWORK, f"user-{user}", tenant, own, spec=_opening(own, peers))
 
 
 def shared_pods_policies(tenant: str) -> list[Item]:
     """What the whole tenant may reach."""
-    unowned = _opening(tenant, "peers", {}, [{}], {})
-    unowned["spec"]["podSelector"]["matchExpressions"] += _ADMINS_PODS["matchExpressions"]
-    return [
-        _opening(tenant, "mlflow", {OWNER: TENANT_OWNER}, [{}], {}),
-        _opening(tenant, "shared", {SHARED: "true"}, [{}], {}),
-        unowned,
-    ]
+    everyone: Item = {"from": [{"podSelector": {}}]}
+    specs = {
+        "mlflow": _opening({OWNER: TENANT_OWNER}, everyone),
+        "shared": _opening({SHARED: "true"}, everyone),
+        "peers": _opening({}, everyone, _NO_OWNER),
+    }
+    return [manifest(_NETWORK, name, tenant, spec=spec) for name, spec in specs.items()]
 
 
 def volumes(tenant: Tenant, offer: Mapping[str, Any]) -> list[Item]:
