@@ -15,6 +15,7 @@ BEFORE_THE_GUARD = {
     "2.0/mlflow/runs/get?run_id=old": {
         "run": {"info": {"run_id": "old"}, "data": {"tags": [{"key": "mlflow.user", "value": "mei"}]}}
     },
+    "3.0/mlflow/traces/tr-old": {"trace": {}},
     "2.0/mlflow/logged-models/m-old": {"model": {"info": {"source_run_id": "old"}}},
     "2.0/mlflow/registered-models/get?name=net": {"registered_model": {"latest_versions": [{"run_id": "old"}]}},
 }
@@ -67,6 +68,20 @@ def test_an_experiment_that_holds_a_classmates_run_cannot_be_deleted():
     assert may(MEI, *request, owners)
     rules.note_owner(BO, f"{API}/runs/create", {}, {"run": {"info": {"run_id": "new", "experiment_id": "1"}}}, owners)
     assert not may(MEI, *request, owners)
+
+
+def test_a_trace_is_its_first_senders_and_one_from_before_the_guard_is_the_admins():
+    owners = new_owners()
+    rules.require_right_to_spans(MEI, {"tr-new"}, "2", "meis", owners)
+    assert MEI.uid in owners.contributors("2")
+    for trace, run in [("tr-new", ""), ("tr-old", ""), ("tr-own", "meis")]:
+        with pytest.raises(Refusal):
+            rules.require_right_to_spans(BO, {trace}, "2", run, owners)
+        rules.require_right_to_spans(TEACHER, {trace}, "2", run, owners)
+    started = [may(MEI, f"{API}/traces", {"trace_id": name}, owners) for name in ("tr-new", "tr-old", "tr-next")]
+    assert started == [True, False, True]
+    links = [{"trace_ids": ["tr-new"], "run_id": run} for run in ("meis", "bos")]
+    assert [may(MEI, f"{API}/traces/link-to-run", link, owners) for link in links] == [True, False]
 
 
 def test_what_was_made_before_the_guard_is_its_users():

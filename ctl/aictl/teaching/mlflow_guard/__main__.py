@@ -14,14 +14,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from . import rules
+from . import rules, spans
 from .callers import Caller, Callers
 from .owners import Owners
-from .rules import Refusal
+from .rules import LARGEST_BODY, Refusal
 from .space import FILE_BYTES, Space
 
-_LARGEST_JSON = 16 << 20
 _BLOCK = 1 << 20
+_RUN_HEADER = "X-Mlflow-Run-Id"
 # The database also keeps indexes, and each metric's latest value.
 _STORED_PER_BYTE = 4
 _NOT_PASSED = {"authorization", "connection", "content-length", "expect", "keep-alive", "transfer-encoding", "upgrade"}
@@ -74,11 +74,14 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps({"error_code": code, "message": message}).encode())
 
+    def _body(self) -> bytes:
+        if self.unread > LARGEST_BODY:
+            raise Refusal(f"a request may hold {LARGEST_BODY >> 20} MiB. Log larger things as artifacts")
+        return b"".join(self._blocks())
+
     def _json(self) -> dict[str, Any]:
-        if self.unread > _LARGEST_JSON:
-            raise Refusal(f"a request may hold {_LARGEST_JSON >> 20} MiB. Log larger things as artifacts")
         try:
-            body = json.loads(b"".join(self._blocks()) or b"{}")
+            body = json.loads(self._body() or b"{}")
         except (ValueError, RecursionError):
             body = None
         if not isinstance(body, dict):
@@ -111,7 +114,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def _change(self, caller: Caller, path: str) -> None:
         artifact, length, owners = rules.artifact_path(path), self.unread, self.server.owners
-        is_streamed = artifact is not None or path == rules.SPANS or (caller.is_admin and not rules.makes(path))
+        is_streamed = artifact is not None or (caller.is_admin and not rules.makes(path))
         body = {} if is_streamed else self._json()
         rules.require_right(caller, path, body, owners)
         self._take_space(caller, artifact, length)
@@ -123,6 +126,21 @@ class Handler(BaseHTTPRequestHandler):
         if answer := self._pass_on(text, len(text), keep_answer=rules.makes(path)):
             rules.note_owner(caller, path, body, json.loads(answer), owners)
             self.wfile.write(answer)
+
+    def _take_header(self, name: str) -> str:
+        """It removes every copy, so that MLflow cannot read another than the one that was judged."""
+        value = self.headers.get(name, "")
+        del self.headers[name]
+        return value
+
+    def _add_spans(self, caller: Caller) -> None:
+        media_type = spans.JSON if self._take_header("Content-Type").startswith(spans.JSON) else spans.PROTOBUF
+        body, traces = spans.read(self._body(), media_type, is_compressed=bool(self._take_header("Content-Encoding")))
+        experiment, run = self.headers.get("X-Mlflow-Experiment-Id", ""), self._take_header(_RUN_HEADER)
+        self._take_space(caller, None, len(body))
+        rules.require_right_to_spans(caller, traces, experiment, run, self.server.owners)
+        self.headers["Content-Type"], self.headers[_RUN_HEADER] = media_type, run
+        self._pass_on(body, len(body))
 
     def _serve(self) -> None:
         path, length = self.path.partition("?")[0], self.headers.get("Content-Length", "0")
@@ -140,6 +158,8 @@ class Handler(BaseHTTPRequestHandler):
             raise Refusal("MLflow's assistant is switched off")
         if rules.is_read(self.command, path):
             self._pass_on(self._blocks(), self.unread)
+        elif path == rules.SPANS:
+            self._add_spans(caller)
         else:
             self._change(caller, path)
 

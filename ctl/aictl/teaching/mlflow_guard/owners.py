@@ -40,6 +40,12 @@ class Owners:
         rows = self._run("SELECT uid FROM owners WHERE kind = ? AND id = ?", *entity)
         return int(rows[0][0]) if rows else None
 
+    def claim_if_new(self, trace: str, uid: int, experiment: str | None = None) -> None:
+        """A trace that only MLflow knows is from before the guard."""
+        entity = Entity(TRACE, trace)
+        if self.recorded(entity) is None and not self._ask(f"3.0/mlflow/traces/{quote(trace, safe='')}"):
+            self._run("INSERT OR IGNORE INTO owners VALUES (?, ?, ?, ?)", *entity, uid, experiment)
+
     def contributors(self, experiment: str) -> set[int]:
         return {uid for (uid,) in self._run("SELECT DISTINCT uid FROM owners WHERE experiment = ?", experiment)}
 

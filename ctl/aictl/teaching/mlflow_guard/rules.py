@@ -17,8 +17,8 @@ _QUERIES = re.compile(
 )
 _ARTIFACT = re.compile(rf"{_API}-artifacts/(?:artifacts|mpu/\w+)/(?P<path>.+)")
 _FOLDER = re.compile(r"[\w-]+/(?:(?P<parent>models|traces)/)?(?P<id>[\w-]+)/artifacts(?:/|$)", re.ASCII)
-# Spans only add to a trace, and come before the trace itself.
 SPANS = "/v1/traces"
+LARGEST_BODY = 16 << 20
 
 
 class Refusal(Exception):
@@ -69,16 +69,16 @@ def holder_of(artifact: str) -> Entity | None:
     return Entity({None: RUN, "models": MODEL, "traces": TRACE}[found["parent"]], found["id"])
 
 
-def _named(body: Any, keys: tuple[str, ...]) -> Iterator[str]:
+def named(body: Any, keys: tuple[str, ...]) -> Iterator[str]:
     """At any depth, and in each spelling, since MLflow reads `runId` as `run_id`."""
     wanted = {key.replace("_", "") for key in keys}
     if isinstance(body, list):
         for item in body:
-            yield from _named(item, keys)
+            yield from named(item, keys)
     if isinstance(body, dict):
         for key, value in body.items():
             if key.replace("_", "").lower() not in wanted:
-                yield from _named(value, keys)
+                yield from named(value, keys)
             elif isinstance(value, list):
                 yield from map(str, value)
             elif value not in (None, ""):
@@ -92,7 +92,7 @@ def _rule_for(path: str) -> tuple[Rule, re.Match[str]] | None:
     return None
 
 
-def _touched(path: str, body: Any, owners: Owners) -> list[Entity]:
+def _touched(path: str, body: Any) -> list[Entity]:
     if (artifact := artifact_path(path)) is not None:
         if not (holder := holder_of(artifact)):
             raise Refusal("an artifact must lie in the folder of a run, a model or a trace")
@@ -101,26 +101,42 @@ def _touched(path: str, body: Any, owners: Owners) -> list[Entity]:
         raise Refusal("only the tenant's admins may do this")
     rule, found = match
     if rule.makes == TRACE:  # The client chooses a trace's id, and MLflow overwrites one that exists.
-        traces = [Entity(TRACE, name) for name in _named(body, ("trace_id",))]
-        return [trace for trace in traces if owners.recorded(trace) is not None]
+        return [Entity(TRACE, name) for name in named(body, ("trace_id",))]
     if not rule.kind:
         return []
     if rule.kind == RUN:
         # A metric may also name the run that it came from, which changes nothing there.
         body = {key: value for key, value in body.items() if not isinstance(value, list | dict)}
-    touched = [Entity(rule.kind, name) for name in [*found.groups(), *_named(body, rule.keys)]]
+    touched = [Entity(rule.kind, name) for name in [*found.groups(), *named(body, rule.keys)]]
     if not touched:
         raise Refusal(f"the request names no {rule.kind}")
+    if path.endswith("/link-to-run"):
+        touched += [Entity(RUN, name) for name in named(body, ("run_id",))]
     return touched
+
+
+def _require_owner(caller: Caller, entity: Entity, owners: Owners) -> None:
+    if not caller.is_admin and owners.owner(entity) != caller.uid:
+        raise Refusal(f"the {entity.kind} {entity.id} is not {caller.name}'s")
+
+
+def require_right_to_spans(caller: Caller, traces: set[str], experiment: str, run: str, owners: Owners) -> None:
+    """Spans come before their trace, so the first of them decides whose it is. Raises Refusal."""
+    if run:
+        _require_owner(caller, Entity(RUN, run), owners)
+    for name in traces:
+        owners.claim_if_new(name, caller.uid, experiment)
+        _require_owner(caller, Entity(TRACE, name), owners)
 
 
 def require_right(caller: Caller, path: str, body: dict[str, Any], owners: Owners) -> None:
     """For a change. Raises Refusal."""
-    if caller.is_admin or path == SPANS:
+    if caller.is_admin:
         return
-    for entity in _touched(path, body, owners):
-        if owners.owner(entity) != caller.uid:
-            raise Refusal(f"the {entity.kind} {entity.id} is not {caller.name}'s")
+    for entity in _touched(path, body):
+        if entity.kind == TRACE and makes(path):
+            owners.claim_if_new(entity.id, caller.uid)
+        _require_owner(caller, entity, owners)
         if path.endswith("/experiments/delete") and owners.contributors(entity.id) - {caller.uid}:
             raise Refusal(f"the experiment {entity.id} holds classmates' runs")
 
@@ -140,4 +156,4 @@ def note_owner(caller: Caller, path: str, body: dict[str, Any], answer: Any, own
     if rule.kind:  # A model that an admin renames stays its owner's.
         uid = owners.recorded(Entity(rule.kind, body.get("name", ""))) or uid
     if name:
-        owners.record(Entity(rule.makes, name), uid, next(_named(answer, ("experiment_id",)), None))
+        owners.record(Entity(rule.makes, name), uid, next(named(answer, ("experiment_id",)), None))
