@@ -12,18 +12,19 @@ from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this
 
 class ActionModule(ControllerAction):
     def act(self, variables: dict[str, Any]) -> Result:
-        site, changes, problems = this_run().intent.site, Changes(self._task.check_mode), []
+        intent = this_run().intent
+        site, changes, problems = intent.site, Changes(self._task.check_mode), []
         for name in (name for name, host in site.devices.items() if host.array and site.storage.shares(name)):
             mounts = ", ".join(share["name"] for share in site.storage.shares(name))
-            former = site.storage.clients_lost(this_run().intent.current.storage, name)
+            former = site.storage.clients_lost(intent.current.storage, name)
             try:
                 array_shares.converge(changes, site, name, former)
-                former = []
-            except vault.Locked as error:
-                changes.warnings.append(f"{name} was not asked about {mounts}: {error}")
             except AictlError as error:
-                problems.append(f"the share of {mounts} is not known to be as in the site: {error}")
-            if former:
-                changes.warnings.append(f"{name} may still serve {', '.join(former)}. Remove those clients there")
+                if former and intent.leaving:  # Once the site is saved, nothing would know these addresses.
+                    raise AictlError(f"{name} still serves {', '.join(former)}: {error}") from None
+                if isinstance(error, vault.Locked):
+                    changes.warnings.append(f"{name} was not asked about {mounts}: {error}")
+                else:
+                    problems.append(f"the share of {mounts} is not known to be as in the site: {error}")
         changes.warnings += problems if changes.check_mode else []
         return changes.result() | {"problems_left": problems}

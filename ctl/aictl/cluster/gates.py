@@ -8,12 +8,14 @@ from aictl.cluster import course, generation, identity, power, preflight, upgrad
 from aictl.cluster.preflight import Problem
 from aictl.cluster.situation import FOUNDING, RESTORING, WIRING, Situation
 from aictl.engine import vault
+from aictl.errors import AictlError
 from aictl.site import card_edits
 from aictl.site.request import PREFIX
 from aictl.site.storage import LOCAL
 from aictl.site.wording import unknown
+from aictl.storage import array_shares
 from ansible_collections.aictl.cluster.plugins.module_utils import etcd
-from ansible_collections.aictl.cluster.plugins.module_utils.work import Refusal
+from ansible_collections.aictl.cluster.plugins.module_utils.work import Changes, Refusal
 
 Gate = Callable[[Situation], Iterator[Problem]]
 
@@ -163,9 +165,17 @@ def _arrays_can_be_closed(s: Situation) -> Iterator[Problem]:
     """Whoever took a removed host's address would be root on the shares."""
     for name, device in s.site.devices.items():
         former = s.site.storage.clients_lost(s.intent.current.storage, name) if device.array else []
-        if former and not vault.password():
-            cause = f"its shares cannot be closed to {', '.join(former)} without the vault's password"
-            yield Problem(name, cause, f"Run `aictl --ask-vault-password ...`, or set {vault.PASSWORD}.")
+        if not former:
+            continue
+        cause = f"its shares cannot be closed to {', '.join(former)}"
+        if not vault.password():
+            advice = f"Run `aictl --ask-vault-password ...`, or set {vault.PASSWORD}."
+            yield Problem(name, f"{cause} without the vault's password", advice)
+            continue
+        try:
+            array_shares.converge(Changes(check_mode=True), s.site, name, former)
+        except AictlError as error:
+            yield Problem(name, f"{cause}: {error}", "If the array is gone for good, delete its mounts from the site.")
 
 
 def _targets_are_members(s: Situation) -> Iterator[Problem]:
