@@ -54,7 +54,7 @@ def test_a_host_is_removed_only_with_the_vaults_password_and_the_array_is_closed
         locked.delenv("AICTL_VAULT_PASSWORD")
         assert f"cannot be closed to {address}" in causes(site.do("node", "remove", "spare01", expect=3))
     written, editor = (site.folder / "cluster.yml").read_bytes(), Editor(site.folder / "cluster.yml")
-    editor.put(("hosts", "nas01", "array", "port"), 8089)
+    editor.put(("hosts", "nas01", "array", "port"), "8089")
     editor.save()
     try:
         assert "no controller of nas01 answers" in causes(site.do("node", "remove", "spare01", expect=3))
