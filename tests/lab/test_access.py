@@ -18,7 +18,10 @@ printf 'Port 2222\\nPermitRootLogin no\\n' >/etc/ssh/sshd_config.d/ordinary.conf
 
 def test_main_job(tmp_path, monkeypatch):
     with LabSite(tmp_path / "site").booted("--example=single-p100", "--spare=1") as site:
+        # The simulated driver runs on the host's Python, by its full name.
+        site.ssh("gpu01", "tar -cf /var/tmp/python.tar /usr/bin/python3.* /usr/lib/python3.*")
         archive = shell(site, "gpu01", OLD_PYTHON)
+        site.ssh("gpu01", "tar -xf /var/tmp/python.tar -C /")
         assert site.apply(expect=1)["errors"][0]["message"] == "its Python is 3.7"
         site.run("ssh", "gpu01", "--", ORDINARY_HOST, stdin=f"ops:{PASSWORD}\n")
         overrides, jump = site.folder / "overrides.yml", site.lab["spares"][0]["address"]
