@@ -1,11 +1,6 @@
-"""The disk limits: verdicts on made-up measurements, and walks of real folders."""
+"""Holding a tenant's users, claims and pods to their disk limits."""
 
-import json
-import os
-import random
 import subprocess
-import sys
-import threading
 import time
 
 import pytest
@@ -18,76 +13,14 @@ from ansible_collections.aictl.cluster.plugins.module_utils import (
     informer,
     quota_accounts,
     quota_meter,
-    quota_processes,
-    quota_walks,
     xfs_quotas,
 )
-from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts import GIB, MIB, Account, Measurement, Use
+from ansible_collections.aictl.cluster.plugins.module_utils.quota_accounts import GIB, MIB, Account
 from ansible_collections.aictl.cluster.plugins.module_utils.quota_leader import Cluster, Leader
-from ansible_collections.aictl.cluster.plugins.module_utils.quota_meter import Meter, Record
 from ansible_collections.aictl.cluster.plugins.module_utils.quota_scratch import ScratchGuard
 from ansible_collections.aictl.cluster.plugins.module_utils.quota_tenants import count_of, volumes_in
-from ansible_collections.aictl.cluster.plugins.module_utils.quota_walks import LOOSE, REGISTRY, Area
 from lab_site import until
-
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files to users")
-LIMIT, GID, ANN, BO = Use(100 * GIB, 10**6), 70001, 70002, 70003
-
-
-class Clock:
-    """One account, measured each 20 s."""
-
-    def __init__(self, inherits=False):
-        self.account, self.now, self.inherits = Account(), 10**9, inherits
-
-    def sees(self, gib, files=0, free=None, is_whole=True, has_writers=False):
-        self.now += 20
-        found = Measurement(Use(int(gib * GIB), files), self.now if is_whole else None, free and free * GIB)
-        self.account.judge(found, LIMIT, self.inherits, has_writers, self.now)
-        self.account = Account.of(json.loads(json.dumps(self.account.stored())))
-        return self.account.state
-
-
-def test_a_writer_is_stopped_may_clean_up_and_goes_on():
-    own = Clock()
-    assert [own.sees(gib) for gib in (99, 101)] == ["ok", "stopping"]
-    assert own.sees(103, has_writers=True) == "stopping"
-    assert [own.sees(gib) for gib in (104, 104.01, 102, 100)] == ["cleanup", "cleanup", "cleanup", "ok"]
-    assert (own.sees(1, files=10**6 + 1), own.account.stops) == ("stopping", 1)
-
-
-def test_however_one_writes_and_deletes_no_more_than_three_stops_lie_above_the_limit():
-    for seed in range(200):
-        chance, own, gib = random.Random(seed), Clock(), 0
-        for _ in range(200):
-            if not own.account.is_closed:
-                gib = max(gib + chance.choice([5, 5, 5, 0.05, -1, -7]), 0)
-            own.sees(gib)
-            assert gib <= 100 + 3 * 5.1, seed
-
-
-def test_a_walk_that_has_not_ended_can_stop_but_not_release():
-    own = Clock()
-    assert own.sees(0, files=2 * 10**6, is_whole=False) == "stopping"
-    assert own.sees(0, is_whole=False) == "stopping"
-    assert own.sees(0) == "ok"
-
-
-def test_what_was_there_before_the_limits_comes_on_top_until_a_limit_is_chosen():
-    own = Clock(inherits=True)
-    assert own.sees(200, is_whole=False) == "ok"
-    assert [own.sees(gib) for gib in (300, 10, 399, 401, 390)] == ["ok", "ok", "ok", "stopping", "ok"]
-    own.inherits = False
-    assert own.sees(390) == "stopping"
-
-
-def test_on_a_nearly_full_share_the_biggest_writer_is_stopped_far_below_the_limit():
-    big, small, idle = Clock(), Clock(), Clock()
-    assert {big.sees(10, free=50), small.sees(90, free=50), idle.sees(0, free=900), idle.sees(70, free=830)} == {"ok"}
-    assert (big.sees(40, free=19), small.sees(91, free=19), idle.sees(70, free=19)) == ("stopping", "ok", "ok")
-    assert "nearly full" in big.account.reason("ann")
-    assert [big.sees(40, free=19), big.sees(30, free=29)] == ["cleanup", "ok"]
-    assert small.sees(91.001, free=0.5) == "stopping"
+from quota_files import ANN, BO, GID, LIMIT, as_root, put, ready_meter
 
 
 @pytest.mark.parametrize(
@@ -96,117 +29,6 @@ def test_on_a_nearly_full_share_the_biggest_writer_is_stopped_far_below_the_limi
 )
 def test_quantities(text, count):
     assert count_of(text) == count
-
-
-def put(path, size, uid=0):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(os.urandom(size))
-    os.chown(path, uid, GID)
-    return path
-
-
-def walked(area):
-    quota_walks.walk(area, tally := {})
-    return {owner: use.bytes // MIB for owner, use in tally.items()}
-
-
-@as_root
-def test_a_walk_charges_each_file_once_to_its_owner_however_deep_it_lies(tmp_path):
-    home = tmp_path / "home"
-    os.link(put(home / "a\nb", MIB, ANN), home / "link")
-    put(home / "of bo", 2 * MIB, BO)
-    put(home / "from the admin", MIB)
-    (home / "out").symlink_to(put(tmp_path / "other/big", 8 * MIB, ANN).parent)
-    with open(home / "sparse", "wb") as sparse:
-        sparse.truncate(GIB)
-    deep = "import os\nfor _ in range(30): os.mkdir('d' * 200); os.chdir('d' * 200)\nopen('f', 'w').write('x' * 2**20)"
-    subprocess.run([sys.executable, "-c", deep], cwd=home, check=True)
-    assert walked(Area(str(home), str(tmp_path), owner=ANN)) == {ANN: 3, BO: 2}
-    assert walked(Area(str(tmp_path / "missing"), str(tmp_path))) == {}
-
-
-@as_root
-def test_loose_files_are_found_where_users_can_write_and_nothing_else_is_walked(tmp_path):
-    put(tmp_path / "top", MIB, ANN)
-    put(tmp_path / "open/file", 2 * MIB, ANN).parent.chmod(0o1777)
-    os.chown(put(tmp_path / "own/file", 4 * MIB, ANN).parent, ANN, GID)
-    put(tmp_path / "tenants/file", 8 * MIB, ANN).parent.chmod(0o755)
-    assert walked(Area(str(tmp_path), str(tmp_path), LOOSE))[ANN] == 7
-
-
-@as_root
-def test_images_count_with_their_layers_and_unfinished_uploads(tmp_path):
-    put(tmp_path / "blobs/sha256/ab/abcd/data", 2 * MIB)
-    for repository in ("vision/ann/one", "vision/ann/two", "vision/bo/one"):
-        put(tmp_path / "repositories" / repository / "_layers/sha256/abcd/link", 70)
-    put(tmp_path / "repositories/vision/bo/one/_uploads/1234/data", MIB)
-    assert walked(Area(str(tmp_path), str(tmp_path), REGISTRY)) == {"vision/ann": 2, "vision/bo": 3}
-
-
-@as_root
-def test_a_deleted_file_counts_while_it_is_open_or_mapped(tmp_path):
-    script = """
-import ctypes, os, sys
-held, mapped, memory = os.open("held", os.O_RDWR), os.open("mapped", os.O_RDWR), os.memfd_create("m")
-os.write(memory, bytes(2**22))
-ctypes.CDLL(None).mmap(None, ctypes.c_size_t(4096), 1, 1, mapped, ctypes.c_long(0))
-os.close(mapped); os.dup(held); os.unlink("held"); os.unlink("mapped")
-print(flush=True); sys.stdin.read()
-"""
-    put(tmp_path / "held", MIB, ANN), put(tmp_path / "mapped", 2 * MIB, ANN)
-    pipe = subprocess.PIPE
-    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, stdin=pipe, stdout=pipe, stderr=pipe) as holder:
-        holder.stdout.readline()
-        found = quota_processes.deleted_files([holder.pid])
-    assert sorted((uid, size // MIB) for uid, _, size in found) == [(ANN, 1), (ANN, 2)]
-
-
-@pytest.mark.parametrize(
-    ("headroom_gib", "grown_gib", "took", "rest", "is_due"),
-    [
-        (80, 1, 1, 30, False),
-        (80, 1, 1, 61, True),
-        (80, 41, 1, 3, True),
-        (80, 41, 100, 99, False),
-        (80, 1, 100, 999, False),
-        (None, 41, 1, 3600, False),
-        (None, 300, 1, 61, True),
-        (None, 0, 1, 7 * 3600, True),
-    ],
-)
-def test_a_folder_is_walked_only_when_it_could_matter(headroom_gib, grown_gib, took, rest, is_due):
-    record, headroom = Record(began=1000, ended=1000 + took, took=took), headroom_gib and Use(headroom_gib * GIB, 10**6)
-    assert record.is_due(headroom, Use(grown_gib * GIB), 1000 * GIB, record.ended + rest) == is_due
-
-
-def ready_meter(share, is_mounted=lambda: True):
-    meter = Meter(str(share), is_mounted)
-    meter.probe()
-    until(lambda: meter.free_bytes is not None, "it has read the free space", 30, 0.01)
-    return meter
-
-
-def test_a_dead_share_holds_up_nobody_and_gathers_no_processes(tmp_path, monkeypatch):
-    started, revived = [], threading.Event()
-    monkeypatch.setattr(quota_walks, "walk", lambda area, _: (started.append(area), revived.wait()))
-    meter, plan = ready_meter(tmp_path), {Area(f"{tmp_path}/{n}", str(tmp_path)): Use() for n in range(450)}
-    try:
-        for _ in range(20):
-            meter.plan(plan)
-        until(lambda: len(started) >= 8, "the walks have begun", 30, 0.01)
-        assert (len(started), {began for _, began in meter.results().values()}) == (8, {None})
-    finally:
-        meter.plan({})
-        revived.set()
-
-
-def test_an_empty_mount_point_is_no_measurement(tmp_path):
-    state = {"mounted": True}
-    meter, area = ready_meter(tmp_path, lambda: state["mounted"]), Area(str(tmp_path / "home"), str(tmp_path))
-    state["mounted"] = False
-    meter.plan({area: None})
-    until(lambda: meter.records[area].ended, "the walk has ended", 30, 0.01)
-    assert meter.results()[area][1] is None
 
 
 def pod(name, owner, claim="files", **spec):
