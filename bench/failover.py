@@ -23,7 +23,7 @@ LIMITS_S = {
     "Pods frozen: host cut off": FROZEN_WITHIN_S,
 }
 TESTS = [
-    "campus/test_1_install.py",
+    "campus/test_1b_failover.py",
     "campus/test_6g_cut_off.py",
     "campus/test_8_monitoring.py",
     "drills/test_1_upgrade.py",

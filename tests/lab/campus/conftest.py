@@ -3,7 +3,8 @@ from contextlib import closing
 import pytest
 
 from lab_monitoring import listening, running, snmp_agent
-from lab_stages import SharedLab, add_share
+from lab_site import pod
+from lab_stages import CONTROL, SharedLab, add_share
 
 
 @pytest.fixture(scope="package")
@@ -25,6 +26,19 @@ def site(lab):
 @pytest.fixture(scope="module")
 def share(site):
     add_share(site)
+
+
+@pytest.fixture(scope="module")
+def web_pods(site):
+    """One on each control host, which answers with its own name. A Service leads to the one on npu01."""
+    serve = "mkdir /www; hostname >/www/index.html; exec httpd -f -p 8080 -h /www"
+    pods = [f"pod/web-{host}" for host in CONTROL]
+    site.create(*(pod(f"web-{host}", host, "sh", "-c", serve) for host in CONTROL))
+    site.kubectl("expose", "pod", "web-npu01", "--port=80", "--target-port=8080")
+    site.kubectl("wait", "--for=condition=Ready", *pods, "--timeout=180s")
+    yield
+    # Bare pods are jobs, so later drains would wait for them.
+    site.kubectl("delete", "service/web-npu01", *pods)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""From hosts as they are delivered, by way of an offline bundle, to the loss of each control host."""
+"""From hosts as they are delivered, by way of an offline bundle, to a tenant's first job."""
 
 import base64
 import json
@@ -6,21 +6,18 @@ import os
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 import yaml
 
 from lab_laptop import offline_aictl
-from lab_site import BIN, ENVIRONMENT, ROOT, causes, needs_lab, pod, until, without_names
+from lab_site import BIN, ROOT, causes, needs_lab, until
 from lab_students import Student
-from lab_watchers import polling_api
 
 pytestmark = [needs_lab, pytest.mark.in_order]
 HOSTS = ["gpu01", "gpu02", "npu01"]
 ALL_READY = dict.fromkeys(HOSTS, "ready")
-SPARE = "spare01"
 SYSTEMS = ["ubuntu-24.04", "ubuntu-24.04", "openeuler-24.03"]
 
 
@@ -179,11 +176,8 @@ def test_logs_hold_no_secret(site):
     assert "PRIVATE KEY" not in logs
 
 
+@pytest.mark.usefixtures("web_pods")
 def test_a_pod_reaches_a_service_on_another_host_by_name(site):
-    serve = "mkdir /www; hostname >/www/index.html; exec httpd -f -p 8080 -h /www"
-    site.create(*(pod(f"web-{host}", host, "sh", "-c", serve) for host in HOSTS))
-    site.kubectl("expose", "pod", "web-npu01", "--port=80", "--target-port=8080")
-    site.kubectl("wait", "--for=condition=Ready", "pods", "--all", "--timeout=180s")
     fetch = ["exec", "web-gpu02", "--", "wget", "-T", "3", "-qO-", "http://web-npu01.default.svc.cluster.local"]
     until(lambda: site.kubectl(*fetch, expect=None) == "web-npu01\n", "the Service answers", seconds=60)
     assert "/v2/busybox/manifests/1?ns=lab.test" in site.ssh("gpu02", "journalctl -u aictl-bundle")
@@ -232,7 +226,7 @@ def test_a_tenants_job_runs_on_each_vendors_cards(site):
 
 
 def test_the_site_goes_online_and_nothing_restarts(site):
-    """The tests after this one add hardware and features that the bundle does not hold."""
+    """The files after this one add hardware and features that the bundle does not hold."""
     site.run("bundle", "unload")
     site.program = BIN / "aictl"
     before = site.fingerprints(HOSTS)
@@ -240,213 +234,3 @@ def test_the_site_goes_online_and_nothing_restarts(site):
     assert all(change["what"].endswith("publish the bundle's manifest") for change in site.apply()["changes"])
     after = site.fingerprints(HOSTS)
     assert all(line.startswith("/var/lib/aictl/bundle/") for host in HOSTS for line in {*before[host]} ^ {*after[host]})
-
-
-@pytest.mark.full
-def test_plan_names_exactly_the_drift_and_apply_mends_it(site):
-    site.ssh("gpu02", "systemctl disable --now kubelet")
-    site.ssh("npu01", "sed -i 's/SystemdCgroup = true/SystemdCgroup = false/' /etc/containerd/config.toml")
-    drift = [
-        {"host": "npu01", "what": "rewrite /etc/containerd/config.toml, restart containerd"},
-        {"host": "gpu02", "what": "enable kubelet, start kubelet"},
-    ]
-    before = site.fingerprints(HOSTS)
-    assert site.json("plan")["changes"] == drift
-    assert site.fingerprints(HOSTS) == before
-    assert site.states()["gpu02"] == "not-ready"
-    assert site.apply()["changes"] == drift
-    assert site.fingerprints(["gpu01"]) == {"gpu01": before["gpu01"]}
-
-
-@pytest.mark.full
-def test_the_bare_playbook_mends_deeper_drift_on_the_stock_strategy(site):
-    site.ssh("gpu01", "cd /var/lib/aictl/bundle/blobs/sha256; echo rot >>$(ls | head -1)")
-    site.ssh("gpu02", "rm /etc/kubernetes/manifests/kube-scheduler.yaml; ip route del 10.244.13.0/24")
-    site.ssh("npu01", "sysctl -w net.ipv4.ip_forward=0; echo rot >>/opt/cni/bin/bridge")
-    site.kubectl("label", "node", "npu01", "aictl.cluster/profile-", "team=physics")
-    command = [BIN / "ansible-playbook", "-i", site.folder / "cluster.yml", "playbooks/site.yml"]
-    done = subprocess.run(command, cwd=ROOT, env=ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert dict(re.findall(r"(\w+01|gpu02) +: ok=\d+ +changed=(\d+)", done.stdout)) == dict.fromkeys(HOSTS, "2")
-    assert site.json("plan")["changes"] == []
-    assert site.get("node", "npu01")["metadata"]["labels"]["team"] == "physics"
-
-
-def test_apply_refuses_what_a_running_cluster_cannot_take(site):
-    with site.edited("1.34.3", "1.33.4"), site.edited("10.96.0.0/16", "10.97.0.0/16"):
-        found = causes(site.apply(expect=3))
-    assert "it runs Kubernetes v1.34.3, and the site says v1.33.4" in found
-    assert 'it joined with kubernetes.service_cidr "10.96.0.0/16"' in found
-    with site.edited((site.folder / ".aictl/cluster-id").read_text(), "another\n", name=".aictl/cluster-id"):
-        assert "belongs to another cluster" in causes(site.apply(expect=3))
-        site.kubectl("get", "nodes", expect=3)
-
-
-@pytest.mark.full
-def test_a_bad_kubelet_setting_stops_at_one_host(site):
-    before = site.fingerprints(HOSTS[1:])
-    with site.edited("  kubelet:\n", "  kubelet:\n    maxPods: lots\n", name="overrides.yml"):
-        assert "gpu01: kubelet did not restart" in causes(site.apply(expect=1))
-    assert site.fingerprints(HOSTS[1:]) == before
-    assert [change["host"] for change in site.apply()["changes"]] == ["gpu01"]
-
-
-@pytest.mark.full
-def test_a_taint_never_evicts_running_work(site):
-    taint = "hosts:\n  gpu02: {taints: [{key: repair, effect: NoExecute}]}\nssh:"
-    with site.edited("ssh:", taint, name="overrides.yml"):
-        assert "could evict default/web-gpu02" in causes(site.apply(expect=1))
-    assert "taints" not in site.get("node", "gpu02")["spec"]
-
-
-@pytest.mark.full
-def test_a_sudo_user_behind_a_jump_host_can_mend_the_bundle(site):
-    for host in HOSTS:
-        site.ssh(
-            host, "useradd -m ops; cp -r .ssh ~ops; chown -R ops ~ops; echo 'ops ALL=NOPASSWD: ALL' >/etc/sudoers.d/ops"
-        )
-    site.ssh("gpu01", "cd /var/lib/aictl/bundle/blobs/sha256; rm $(ls -S | head -1)")
-    lab = site.folder / "lab"
-    jump = "Host jump\nHostName 192.0.2.12\nUser ops\n"
-    jump += f'IdentityFile "{lab}/id_ed25519"\nUserKnownHostsFile "{lab}/known_hosts"\n'
-    # ssh hands this path to the jump's own ssh through a shell, unquoted.
-    config = site.folder.parent / "jump_config"
-    config.write_text(f"{jump}{(lab / 'ssh_config').read_text()}Host *\nProxyJump jump\n")
-    with (
-        site.edited("user: root", "user: ops", name="overrides.yml"),
-        site.edited("lab/ssh_config", str(config), name="overrides.yml"),
-    ):
-        assert site.ssh("gpu01", "echo $USER $SSH_CLIENT").startswith("ops 192.0.2.12 ")
-        assert [change["host"] for change in site.apply()["changes"]] == ["gpu01"]
-        assert len(site.get("nodes")["items"]) == 3
-
-
-def test_a_changed_host_key_is_never_accepted(site):
-    first, second, *_ = (line.split(" ", 1)[1] for line in (site.folder / "lab/known_hosts").read_text().splitlines())
-    (site.folder / "lab/ssh_config").touch()  # Drops the connections that are already open.
-    with site.edited(first, second, name="lab/known_hosts"):
-        (host, *_) = site.json("status")["hosts"]
-    assert (host["state"], host["detail"]) == ("unknown", "its SSH host key is not the pinned one")
-
-
-def test_a_host_added_to_the_file_joins_and_restarts_nothing(site):
-    address = site.lab["spares"][0]["address"]
-    before = site.fingerprints(HOSTS)
-    with (site.folder / "cluster.yml").open() as stream:
-        document = yaml.safe_load(stream)
-    document["hosts"][SPARE] = {"profile": "cpu-node", "address": address, "roles": ["login"]}
-    (site.folder / "cluster.yml").write_text(yaml.safe_dump(document, sort_keys=False))
-    # With its key not pinned yet, as at a real first contact.
-    known_hosts = site.folder / "lab/known_hosts"
-    pinned = known_hosts.read_text()
-    known_hosts.write_text(re.sub(rf"(?m)^{re.escape(address)} .*\n", "", pinned))
-    site.apply()
-    assert sorted(known_hosts.read_text().splitlines()) == sorted(pinned.splitlines())
-    assert without_names(site.fingerprints(HOSTS)) == without_names(before)
-    assert site.get("node", SPARE)["spec"]["taints"] == [
-        {"key": "aictl.cluster/role", "value": "login", "effect": "NoSchedule"}
-    ]
-    site.kubectl("cordon", SPARE)
-    assert site.states() == ALL_READY | {SPARE: "cordoned"}
-
-
-def longest_outage(site, action):
-    with polling_api(site) as poll:
-        action()
-        time.sleep(12)
-    return poll.longest_gap
-
-
-def containers(site, hosts):
-    pods = [item for item in site.get("pods")["items"] if item["spec"]["nodeName"] in hosts]
-    return [(item["status"]["containerStatuses"][0]["containerID"], item["status"]["phase"]) for item in pods]
-
-
-@pytest.mark.parametrize("host", [HOSTS[0], *(pytest.param(host, marks=pytest.mark.full) for host in HOSTS[1:])])
-def test_the_cluster_survives_the_loss_of_each_control_host(site, host, record_testsuite_property):
-    others = [other for other in HOSTS if other != host]
-    # The worst case: the host that dies holds the VIP.
-    if site.json("status")["vip_holders"] != [host]:
-        for other in others:
-            site.ssh(other, "systemctl stop keepalived")
-        site.wait_on(host, "ip address | grep -q 192.0.2.10/")
-        for other in others:
-            site.ssh(other, "systemctl start keepalived")
-        time.sleep(3)
-    before = containers(site, others)
-    outage = longest_outage(site, lambda: site.run("lab", "power", "off", host))
-    record_testsuite_property("API silent: power lost", outage)
-    assert containers(site, others) == before
-    assert [site.kubectl("exec", f"web-{other}", "--", "hostname") for other in others] == [
-        f"web-{o}\n" for o in others
-    ]
-    assert site.states() == ALL_READY | {host: "unknown", SPARE: "cordoned"}
-    if host == HOSTS[0]:
-        report = site.apply(expect=1)
-        assert (report["changes"], [error["where"] for error in report["errors"]]) == ([], [host])
-
-    site.run("lab", "power", "on", host)
-    boot = site.ssh(host, "cat /proc/sys/kernel/random/boot_id")
-
-    def is_back():
-        node = site.get("node", host)["status"]
-        return node["nodeInfo"]["bootID"] == boot and node["conditions"][-1]["status"] == "True"
-
-    until(is_back, f"{host} is Ready again", pause=2)
-    until(lambda: all(h.get("api", 1) and h.get("etcd", 1) for h in site.json("status")["hosts"]), "its API is back")
-    site.kubectl("wait", "--for=condition=Ready", f"pod/web-{host}", "--timeout=180s")
-
-
-def pods_reach_each_other(site):
-    addresses = [site.get("pod", f"web-{host}")["status"].get("podIP") for host in HOSTS]
-    fetch = " && ".join(f"wget -T 3 -qO- http://{address}:8080" for address in addresses)
-    answers = [site.kubectl("exec", f"web-{host}", "--", "sh", "-c", fetch, expect=None).split() for host in HOSTS]
-    return answers == [[f"web-{host}" for host in HOSTS]] * 3
-
-
-@pytest.mark.full
-def test_the_cluster_comes_back_from_a_reboot_of_every_host(site):
-    def boots():
-        return {site.ssh(host, "cat /proc/sys/kernel/random/boot_id", expect=None) for host in HOSTS}
-
-    before = boots()
-    for host in HOSTS:
-        site.ssh(host, "systemd-run --on-active=1 --timer-property=AccuracySec=100ms systemctl reboot")
-    until(lambda: boots().isdisjoint({"", *before}), "all have booted again", seconds=300, pause=2)
-
-    def is_back():
-        nodes = site.kubectl("get", "nodes", *HOSTS, "-o", "jsonpath={..bootID}", expect=None)
-        return set(nodes.split()) == boots() and site.states() == ALL_READY | {SPARE: "cordoned"}
-
-    until(is_back, "the cluster is back", seconds=300, pause=2)
-
-
-def test_pods_reach_each_other_after_the_reboots_and_a_restart_of_tuned(site):
-    until(lambda: pods_reach_each_other(site), "the pods reach each other", pause=2)
-    site.ssh("npu01", "systemctl restart tuned")
-    site.wait_on("npu01", "tail -n 1 /var/log/tuned/tuned.log | grep -q applied")
-    assert pods_reach_each_other(site)
-    # Bare pods are jobs, so later drains would wait for them.
-    site.kubectl("delete", "service/web-npu01", *(f"pod/web-{host}" for host in HOSTS), "--wait=false")
-
-
-@pytest.mark.full
-@pytest.mark.parametrize(
-    ("fault", "cure"),
-    [
-        pytest.param("stop", "start", id="dead"),
-        pytest.param("kill -s STOP", "kill -s CONT", id="hung"),
-    ],
-)
-def test_the_vip_leaves_a_host_whose_haproxy_fails(site, fault, cure, record_testsuite_property):
-    (holder,) = site.json("status")["vip_holders"]
-    outage = longest_outage(site, lambda: site.ssh(holder, f"systemctl {fault} haproxy"))
-    record_testsuite_property("API silent: HAProxy failed", outage)
-    (successor,) = site.json("status")["vip_holders"]
-    site.ssh(holder, f"systemctl {cure} haproxy")
-    assert successor != holder
-
-
-@pytest.mark.full
-def test_nothing_has_drifted_after_all_the_reboots(site):
-    assert site.json("plan")["changes"] == []
