@@ -29,7 +29,9 @@ class Link:
         self.command = command
         self.config = config
         self.process: asyncio.subprocess.Process | None = None
-        self.is_open = self.is_held = self.is_refused = False
+        self.reader: asyncio.Task[None] | None = None
+        self.answers: asyncio.Queue[str | None] = asyncio.Queue()
+        self.is_open = self.is_held = self.is_refused = self.is_broken = False
         self.rival: dict[str, Any] | None = None
         self.turn = asyncio.Lock()
 
@@ -38,27 +40,37 @@ class Link:
             self.process.stdin.close()
             with contextlib.suppress(ProcessLookupError):
                 self.process.kill()
+        if self.reader:
+            self.reader.cancel()
         self.process = None
         self.is_open = False
         self.is_held = False
 
+    async def _read(self, output: asyncio.StreamReader) -> None:
+        """All the time, because the shell says unasked that another run breaks the lock."""
+        while text := (await output.readline()).decode(errors="replace"):
+            if text.strip() == "aictl:broken":
+                self.is_broken = True
+            elif text.startswith("aictl:"):
+                self.answers.put_nowait(text.removeprefix("aictl:").strip())
+            elif any(sign in text for sign in self.config["refusals"]):
+                # Trying a refused login again could get the user locked out.
+                self.is_refused = True
+                break
+        self.answers.put_nowait(None)
+
     async def _exchange(self, line: str | None, seconds: float) -> str | None:
         """None if the link is lost."""
-        process = self.process
-        with contextlib.suppress(TimeoutError, OSError):
-            async with asyncio.timeout(seconds):
-                if process and process.stdin and process.stdout:
-                    if line:
-                        process.stdin.write(f"{line}\n".encode())
-                    while text := (await process.stdout.readline()).decode(errors="replace"):
-                        if text.startswith("aictl:"):
-                            return text.removeprefix("aictl:").strip()
-                        # Trying a refused login again could get the user locked out.
-                        if any(sign in text for sign in self.config["refusals"]):
-                            self.is_refused = True
-                            break
-        self.close()
-        return None
+        answer = None
+        if self.process and self.process.stdin:
+            with contextlib.suppress(TimeoutError, OSError):
+                if line:
+                    self.process.stdin.write(f"{line}\n".encode())
+                async with asyncio.timeout(seconds):
+                    answer = await self.answers.get()
+        if answer is None:
+            self.close()
+        return answer
 
     async def connect(self) -> None:
         async with self.turn:
@@ -67,6 +79,9 @@ class Link:
                 self.process = await asyncio.create_subprocess_exec(
                     *self.command, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.STDOUT
                 )
+                assert self.process.stdout
+                self.answers = asyncio.Queue()
+                self.reader = asyncio.create_task(self._read(self.process.stdout))
                 self.is_open = await self._exchange(self.config["password"], _CONNECT_S) == "ready"
 
     async def ask(self, verb: str, document: Any = "") -> str | None:
@@ -150,6 +165,8 @@ class LockHolder:
         while _is_alive(self.config["pid"]):
             # Under nohup, ansible-playbook would outlive a killed aictl, and go on with nobody watching.
             if self.config["caller"] and not _is_alive(self.config["caller"]):
+                self._stop_run()
+            if any(link.is_broken for link in self.links):
                 self._stop_run()
             run_state = self.state.read()
             if "cluster" in run_state and logged != (progress := run_state.get("progress", "running")):

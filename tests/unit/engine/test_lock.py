@@ -1,6 +1,8 @@
 """The cluster lock, with its real holder and shell script. Folders on this machine stand in for the hosts' /run."""
 
 import json
+import os
+import signal
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -58,7 +60,21 @@ def test_it_names_its_holder_and_lapses_with_it(start, tmp_path):
     assert not (tmp_path / "b/history.jsonl").exists()
 
 
-def test_breaking_it_stops_the_holder(start):
+def test_whoever_breaks_it_gets_it_only_once_the_holders_run_has_stopped(start, tmp_path):
     first, _ = start("vendor")
     assert start("admin", broke_lock=True)[1] == ["a", "b", "c"]
+    assert first.poll() == -signal.SIGTERM
+    entries = [json.loads(line) for line in (tmp_path / "a/history.jsonl").read_text().splitlines()]
+    assert [entry["result"] for entry in entries if entry["user"] == "vendor"][-1] == "interrupted"
+
+
+def test_a_holder_that_sleeps_loses_it_too_and_stops_when_it_wakes(start, tmp_path):
+    first, _ = start("vendor", down="c")
+    shell = (tmp_path / "a/holder").read_text().split()[0]
+    lock_holder = int(Path(f"/proc/{shell}/stat").read_text().split()[3])
+    os.kill(lock_holder, signal.SIGSTOP)
+    try:
+        assert start("admin", down="b", broke_lock=True)[1] == ["a", "c"]
+    finally:
+        os.kill(lock_holder, signal.SIGCONT)
     until(first.poll, "the holder is stopped", seconds=20, pause=0.1)
