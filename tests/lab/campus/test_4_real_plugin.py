@@ -81,6 +81,7 @@ def test_it_gives_infiniband_to_a_pod_with_cards(site, tmp_path):
     with real_nvidia.in_place_of_the_stand_ins(site, "spare02", "h100", tmp_path):
         assert offered(site, "spare02") == 8
         cards = [f"/dev/nvidia{number}" for number in range(8)]
-        assert sorted(devices(site, "spare02", 8)) == ["/dev/infiniband/rdma_cm", "/dev/infiniband/uverbs0", *cards]
+        # The plugin also hands out rdma_cm, which the runtime guard keeps from users.
+        assert sorted(devices(site, "spare02", 8)) == ["/dev/infiniband/uverbs0", *cards]
         assert devices(site, "spare02", 0) == []
     site.do("node", "remove", "spare02")  # Later tests judge every host by the tender.
