@@ -61,7 +61,7 @@ def _boot_once(work: Path) -> Path:
     with (work / "tree.tar").open("wb") as result:
         result.truncate(2 << 30)
     options = [
-        ("-accel", qemu.EMULATION),
+        ("-accel", qemu.ARM64.emulation),
         ("-smp", "2"),
         ("-m", "1024"),
         ("-no-reboot",),

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-EMULATION = "tcg,thread=multi"
 CONSOLE = "console.log"
-# Now and then an emulated kernel panics while it patches its own code at boot. With this it boots again.
+# With a thread for each CPU, a kernel now and then panics while it patches its own code at boot. This boots it again.
 _RETRY = "panic=1"
 
 Option = tuple[str, ...]
@@ -25,6 +24,7 @@ class Board:
     machine: str
     cpu: str
     serial_port: str
+    emulation: str = "tcg,thread=multi"
 
     def booting(self, tree: str, disks: Sequence[str], kernel_arguments: str) -> list[Option]:
         """Starts the kernel that is in `tree`. Paths are from QEMU's working folder, where the console's log goes."""
@@ -43,6 +43,7 @@ class Board:
 
 
 AMD64 = Board("qemu-system-x86_64", "pc", "max", "ttyS0")
-UEFI = Board("qemu-system-x86_64", "q35", "max", "ttyS0")
+# The lab does not choose its kernel's arguments, and an installer that panics stays down. So its CPUs share a thread.
+UEFI = Board("qemu-system-x86_64", "q35", "max", "ttyS0", emulation="tcg,thread=single")
 # `max` has pointer authentication, which is very slow to emulate.
 ARM64 = Board("qemu-system-aarch64", "virt", "cortex-a72", "ttyAMA0")

@@ -71,7 +71,7 @@ class VirtualMachine(Host):
                 return
             KVM_FAILED.touch()
             self.power_off()
-        self._start_qemu(qemu.EMULATION)
+        self._start_qemu(self.board.emulation)
 
     def _may_use_kvm(self) -> bool:
         return (
