@@ -46,6 +46,7 @@ NAME = r"[a-z0-9](?:[a-z0-9._-]{0,61}[a-z0-9])?"
 LABEL = "cache.aictl.cluster/"
 # Kubelet evicts pods when less than 15% is free on the disk that holds the images.
 _FULLEST = 0.8
+_MAKE_ROOM = "Evict a dataset, free space on that disk, or set storage.cache_limit_gb."
 _CHECKPOINT_S = 60
 
 State = dict[str, Any]
@@ -139,17 +140,16 @@ class Cache:
             if limit and total + state["bytes"] > limit * 1e9:
                 return f"its {_gb(state['bytes'])} and the cache's {_gb(total)} are over the limit of {limit} GB"
             free = disk.free + sum(self.as_if_evicted.values())
-            room = free - coming - (0 if limit else disk.total * (1 - _FULLEST))
-            return (
-                f"it needs {_gb(growth)} more, and there is room for {_gb(max(room, 0))}"
-                if growth > max(room, 0)
-                else None
-            )
+            reserve = 0 if limit else disk.total * (1 - _FULLEST)
+            if growth <= (room := max(free - coming - reserve, 0)):
+                return None
+            reason = f"it needs {_gb(growth)} more, and there is room for {_gb(room)}"
+            return reason if limit else f"{reason} before the disk is {_FULLEST:.0%} full"
 
         if shortage():
             self._evict_expired(sparing=name)
         if reason := shortage():
-            raise Refusal(f"{name} does not fit: {reason}", "Evict a dataset, or change storage.cache_limit_gb.")
+            raise Refusal(f"{name} does not fit: {reason}", _MAKE_ROOM)
 
     def _copy(self, name: str, state: State, plan: mirror.Plan) -> None:
         data, boot, said = str(self.work / f"{name}.data"), _boot_id(), [0.0]

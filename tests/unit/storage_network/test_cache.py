@@ -1,6 +1,9 @@
 """The cache's dry runs, on real folders."""
 
 import fcntl
+import shutil
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 
@@ -31,6 +34,23 @@ def test_a_dry_run_makes_no_folder(settings, tmp_path):
 def test_a_dry_run_still_refuses_what_does_not_fit(settings, tmp_path):
     with pytest.raises(Refusal, match="does not fit"):
         cache.Cache(settings | {"cache_limit_gb": 1e-7}, dry_run=True).add("coco", str(tmp_path / "source"), None)
+
+
+@pytest.mark.parametrize(
+    ("limit", "free", "refusal"),
+    [
+        (None, 21_001, None),
+        (None, 20_600, "it needs 1e-06 GB more, and there is room for 6e-07 GB before the disk is 80% full$"),
+        (None, 5_000, "there is room for 0 GB before the disk is 80% full$"),
+        (1, 5_000, None),
+        (1, 600, "there is room for 6e-07 GB$"),
+    ],
+)
+def test_a_fifth_of_the_disk_stays_free_unless_a_limit_is_set(settings, tmp_path, monkeypatch, limit, free, refusal):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=100_000, free=free))
+    with pytest.raises(Refusal, match=refusal) if refusal else nullcontext():
+        cache.Cache(settings | {"cache_limit_gb": limit}).add("coco", str(tmp_path / "source"), None)
+    assert (tmp_path / "local/cache/coco/a").exists() == (refusal is None)
 
 
 def test_a_dry_run_takes_no_lock_and_leaves_a_dataset_as_it_is(settings, tmp_path, monkeypatch):
