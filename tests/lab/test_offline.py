@@ -15,6 +15,7 @@ import yaml
 from aictl.engine import vault
 from aictl.lab.lifecycle import find
 from aictl.paths import cache_dir
+from aictl.secrets import Secrets
 from aictl.site.load import load_site
 from guides import Guide
 from lab_site import ROOT, LabSite, causes, needs_lab
@@ -164,7 +165,8 @@ def test_the_campus_is_built_and_no_secret_has_shown(guide, monkeypatch):
         guide.run("apply", "--yes")
         assert "3 of 3 hosts ready" in guide.run("status")
         site.do("bmc", "power", "cycle", "gpu02", "--dry-run")
-    secrets = [SECRETS["vault"], *vault.read(load_site(site.folder)).values()]
+    unlocked = load_site(site.folder, secrets=Secrets({"vault": SECRETS["vault"]}))
+    secrets = [SECRETS["vault"], *vault.read(unlocked).values()]
     guide.run("secrets rotate", stdin="the customer's own")
     monkeypatch.setenv("AICTL_VAULT_PASSWORD", "the customer's own")
     assert len(secrets) == 1 + len(site.json("secrets", "list")["secrets"]) == 5
