@@ -81,7 +81,7 @@ def test_a_new_model_needs_only_a_profile(site, inbox):
     editor, guide = Editor(site.folder / "cluster.yml"), Guide(site, "hardware-profiles")
     editor.put(("platform",), PLATFORM)
     # The hosts see the machine's disk, and their images can fill it beyond the cache's default of 80%.
-    editor.put(("storage", "cache_limit_gb"), 10)
+    editor.put(("storage", "cache_limit_gb"), "10")
     editor.save()
     (site.folder / "hardware_profiles").mkdir(exist_ok=True)
     (site.folder / "hardware_profiles/intel-4u-4xl40s.yml").write_text(
