@@ -19,7 +19,7 @@ from aictl.site.load import load_site
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring.ledger import Ledger, Span
 
 SMALL, LARGE = 100_000, 1_000_000
-TARGETS = [("doctor", "floor B", 5.0), ("apply, no change", "floor B", 15), (f"{LARGE:,} jobs", f"{SMALL:,} jobs", 12)]
+TARGETS = [("doctor", "floor B", 2.0), ("apply, no change", "floor B", 15), (f"{LARGE:,} jobs", f"{SMALL:,} jobs", 12)]
 _MOST_MIB = 500
 _YEAR_2020, _YEAR_S = 1577836800, 365 * 86400
 

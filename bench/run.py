@@ -113,7 +113,7 @@ def main() -> None:
     targets = [
         ("first install", "floor A", 1.5),
         ("apply, no change", "floor B", 15),
-        ("status", "floor B", 3),
+        ("status", "floor B", 1.5),
         ("--help", "ansible --version", 1),
         ("validate", "ansible --version", 1),
         ("validate, 2,500 hosts", "validate, 250 hosts", 12),

@@ -20,8 +20,6 @@ from aictl.site.yaml.editor import Editor
 
 MODEL, FIRST = "w100", 100
 FEATURES = """
-# With more at once, the hosts and the controller starve each other until logins time out.
-ansible: {forks: 8}
 # Self-healing would take a hollow host for a dead one.
 monitoring: {enabled: true, healing: {enabled: false}}
 platform: {scheduler: kubernetes, addons: [registry, workspaces, mlflow, finetune, serve]}
@@ -31,6 +29,8 @@ storage:
 """
 LINKS = {"eth0": {"untagged": "service"}}
 _MOST_MIB, _RATIO, _GROWTH = 4096, 30, 1.2
+# What five lost hosts may add to `status`.
+_LOST_HOSTS_S = 15
 
 
 def add_workers(folder: Path, numbers: range) -> list[str]:
@@ -62,7 +62,7 @@ def measure_size(folder: Path, size: int, peaks: list[int]) -> dict[str, float]:
     return {f"{name}, {size}": seconds for name, seconds in times.items()}
 
 
-def lose_five(folder: Path, names: list[str]) -> bool:
+def lose_five(folder: Path, names: list[str], status_s: float) -> bool:
     """Two are off, two are frozen, and on one Python hangs. Says whether the rest finish, and just those are named."""
     lab, lost = existing_lab(folder), names[:: len(names) // 5][:5]
     hosts = [Container(lab, name) for name in lost]
@@ -76,10 +76,14 @@ def lose_five(folder: Path, names: list[str]) -> bool:
         for host in hosts[2:4]:
             host._runc("pause")
             thaw.callback(host._runc, "resume")
+        started, status = time.monotonic(), report_of(folder, "status")
+        added_s = time.monotonic() - started - status_s
         started, report = time.monotonic(), report_of(folder, "apply", "--yes")
     named, mended = sorted({error["where"] for error in report["errors"]}), [c["host"] for c in report["changes"]]
     print(f"\nWith {lost} lost, apply took {time.monotonic() - started:.0f} s, named {named} and mended {mended}")
-    return named == lost and mended == names[-1:]
+    unknown = sorted(host["name"] for host in status["hosts"] if host["state"] == "unknown")
+    print(f"status took {added_s:.1f} s more (target: {_LOST_HOSTS_S}), and named {unknown}")
+    return named == lost == unknown and mended == names[-1:] and added_s <= _LOST_HOSTS_S
 
 
 def grow(folder: Path, size: int) -> list[str]:
@@ -88,6 +92,10 @@ def grow(folder: Path, size: int) -> list[str]:
     hollow.join(load_site(folder), MODEL, names)
     measure(["aictl", "-C", folder, "apply", "--yes"])
     return names
+
+
+def targets_at(size: int) -> dict[str, float]:
+    return {"apply": _RATIO, "plan": _RATIO, "status": 0.5 if size >= 128 else 1.5, "doctor": 2}
 
 
 def run(folder: Path, sizes: list[int]) -> bool:
@@ -101,9 +109,9 @@ def run(folder: Path, sizes: list[int]) -> bool:
     for size in sizes:
         names += grow(folder, size)
         times |= measure_size(folder, size, peaks)
-    is_robust = lose_five(folder, names)
-    commands = ("apply", "plan", "status", "doctor")
-    missed = print_ratios(times, [(f"{name}, {n}", f"floor B, {n}", _RATIO) for n in (3, *sizes) for name in commands])
+    is_robust = lose_five(folder, names, times[f"status, {sizes[-1]}"])
+    rows = [(f"{name}, {n}", f"floor B, {n}", ratio) for n in (3, *sizes) for name, ratio in targets_at(n).items()]
+    missed = print_ratios(times, rows)
     growth = times[f"apply, {sizes[-1]}"] / sizes[-1] / (times[f"apply, {sizes[0]}"] / sizes[0])
     print(f"\nTime for each host at {sizes[-1]}, over that at {sizes[0]}: {growth:.2f} (target: {_GROWTH})")
     print(f"Peak memory of the controller: {max(peaks) / 2**20:.0f} MiB (target: under {_MOST_MIB})")

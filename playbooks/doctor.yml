@@ -1,5 +1,5 @@
 ---
-# Only reads, and needs neither the API nor the lock. `aictl doctor` judges what it gives.
+# Only reads, and needs neither the API nor the lock. It gives what `aictl doctor` judges.
 - name: Check the inventory
   ansible.builtin.import_playbook: require_site.yml
 
@@ -9,15 +9,10 @@
   tasks:
     - name: Ask the host
       aictl.cluster.host_diagnostics_info:
-        address: "{{ aictl_address }}"
-        vip: "{{ aictl_site.kubernetes.vip }}"
-        # systemd knows Debian's chrony by this name too.
-        units: "{{ ['containerd', 'kubelet', 'chronyd', 'aictl-freezer'] + (control_units if 'control' in aictl_roles else []) }}"
-        shares: "{{ aictl_host_storage.mounts | default([]) | map(attribute='path') }}"
-        file_servers: "{{ aictl_file_servers }}"
-        vendor: "{{ aictl_cards.vendor if aictl_cards.runtimes | default(none) else omit }}"
-        backups: "{{ aictl_site.backup.folder if 'control' in aictl_roles else omit }}"
-      vars:
-        control_units: >-
-          {{ ['aictl-bundle', 'aictl-tenancy', 'aictl-accounts', 'aictl-upkeep.timer']
-             + (['haproxy', 'keepalived'] if aictl_balances else []) }}
+        address: "{{ aictl_diagnostic_checks.address }}"
+        vip: "{{ aictl_diagnostic_checks.vip }}"
+        units: "{{ aictl_diagnostic_checks.units }}"
+        shares: "{{ aictl_diagnostic_checks.shares }}"
+        file_servers: "{{ aictl_diagnostic_checks.file_servers }}"
+        vendor: "{{ aictl_diagnostic_checks.vendor }}"
+        backups: "{{ aictl_diagnostic_checks.backups }}"

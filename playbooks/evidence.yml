@@ -1,5 +1,5 @@
 ---
-# For `aictl doctor --bundle`, which takes the secrets out.
+# The logs of `aictl doctor --bundle`, before that has taken the secrets out.
 - name: Check the inventory
   ansible.builtin.import_playbook: require_site.yml
 

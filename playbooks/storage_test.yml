@@ -9,6 +9,14 @@
   gather_facts: false
   any_errors_fatal: true
   tasks:
+    # Hosts that took turns would each get more of the server, and their sum would be too high.
+    - name: Require a fork for each host
+      ansible.builtin.assert:
+        that: ansible_forks >= ansible_play_hosts | length
+        quiet: true
+        fail_msg: "All hosts must measure at once. Add --forks {{ ansible_play_hosts | length }}."
+      run_once: true
+
     - name: Measure from one host
       aictl.cluster.storage_benchmark: &fio
         path: "{{ aictl_site.storage.mounts[aictl_request.mount].path | default(aictl_site.storage.local_path) }}"

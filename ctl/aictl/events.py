@@ -35,6 +35,18 @@ class PlaybookEnded(NamedTuple):
     playbook: str
 
 
+class Waiting(NamedTuple):
+    """A query still waits for these hosts."""
+
+    hosts: Sequence[str]
+    # Its result from the others' answers, if it has a row for each.
+    result_so_far: Mapping[str, object] | None
+
+
+class WaitingEnded(NamedTuple):
+    pass
+
+
 class TransferStarted(NamedTuple):
     what: str
     total_bytes: int | None
@@ -67,6 +79,8 @@ Event = (
     | Step
     | PlaybookStarted
     | PlaybookEnded
+    | Waiting
+    | WaitingEnded
     | TransferStarted
     | TransferAdvanced
     | TransferEnded

@@ -29,19 +29,18 @@ _raw:
 import base64
 import hashlib
 import io
-import re
 import zipfile
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
+from aictl.engine.host_code import PACKAGE, sources
 from aictl.paths import COLLECTION
 from ansible_collections.aictl.cluster.plugins.module_utils.common.service_code import FOLDER
 
-PACKAGE = "ansible_collections.aictl.cluster.plugins.module_utils"
 # The modules that are run from each zip.
 ZIPS = {
     "accounts_recorder": ["services.accounts_recorder"],
@@ -59,26 +58,6 @@ SCRIPTS = {
     "bundle_server": "roles/bundle/files/bundle_server.py",
     "runtime_guard": "plugins/module_utils/services/runtime_guard.py",
 }
-# This runs for each host, and parsing the sources would take longer than the rest of the task.
-_IMPORT = re.compile(rf"from {re.escape(PACKAGE)}\.([\w.]+) import (\([^)]*|.*)")
-
-
-def _path(module: str) -> Path:
-    return COLLECTION.joinpath("plugins", "module_utils", *module.split("."))
-
-
-def sources(modules: Iterable[str]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    pending = list(modules)
-    while pending:
-        if (name := pending.pop()) not in found:
-            found[name] = _path(name).with_suffix(".py").read_text(encoding="utf-8")
-            for origin, names in _IMPORT.findall(found[name]):
-                if _path(origin).is_dir():
-                    pending += [f"{origin}.{module}" for module in re.findall(r"(?:^|,)\W*(\w+)", names)]
-                else:
-                    pending.append(origin)
-    return found
 
 
 def _zipped(modules: Iterable[str]) -> bytes:

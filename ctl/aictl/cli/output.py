@@ -1,6 +1,7 @@
 """Printing. Results go to stdout, and everything else to stderr."""
 
 import json
+import os
 import shlex
 import sys
 from collections.abc import Sequence
@@ -30,6 +31,10 @@ def print_json(document: Any) -> None:
     if isinstance(document, dict):
         document = document | {key: _masked_throughout(document[key]) for key in _MESSAGE_KEYS if key in document}
     print(json.dumps(document, indent=2, default=lambda model: model.model_dump(mode="json")))
+
+
+def can_redraw() -> bool:
+    return sys.stderr.isatty() and os.environ.get("TERM", "").lower() not in ("dumb", "unknown")
 
 
 def say(message: str) -> None:

@@ -1,14 +1,12 @@
 """Progress of a run, on stderr: a live table on a terminal, plain lines anywhere else."""
 
-import os
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from aictl.cli.output import say
+from aictl.cli.output import can_redraw, say
 from aictl.events import Step
 
 if TYPE_CHECKING:
@@ -90,7 +88,7 @@ class LiveTable:
 
 @contextmanager
 def showing_progress() -> Iterator[Callable[[Step], None]]:
-    if not sys.stderr.isatty() or os.environ.get("TERM", "").lower() in ("dumb", "unknown"):
+    if not can_redraw():
         yield (lines := PlainLines())
         lines.end_step()
         return

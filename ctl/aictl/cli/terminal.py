@@ -1,19 +1,21 @@
 """One command's run on a terminal: its events, its questions, its result, and Ctrl-C."""
 
 import inspect
+import io
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import typer
 
 from aictl import events
 from aictl.cli.meter import metering
-from aictl.cli.output import print_json, say
+from aictl.cli.output import can_redraw, print_json, say
 from aictl.cli.progress import showing_progress
+from aictl.cli.waiting import showing_wait
 from aictl.command import Command
 from aictl.context import Context, Prompts
 from aictl.errors import AictlError
@@ -50,7 +52,7 @@ class Terminal:
         self._context: Context | None = None
         # The progress bar or table that is on the screen, and what feeds it.
         self._display = ExitStack()
-        self._advance: Callable[[Any], None] | None = None
+        self._advance: Callable[..., None] | None = None
         self._is_in_playbook = False
         self._previewed: object = None
         self._has_shown_result = False
@@ -72,6 +74,13 @@ class Terminal:
             self._call(self._views.show, result)
         self._call(self._views.notices, result)
 
+    def _show_wait(self, event: events.Waiting) -> None:
+        with redirect_stdout(text := io.StringIO()), redirect_stderr(text):
+            if event.result_so_far and not self._as_json:
+                self._call(self._views.show, event.result_so_far)
+        self._advance = self._advance or self._display.enter_context(showing_wait())
+        self._advance(text.getvalue(), event.hosts)
+
     def show_event(self, event: events.Event) -> None:
         match event:
             case events.Message(text, is_warning):
@@ -85,7 +94,9 @@ class Terminal:
                 self._advance = self._display.enter_context(metering(what, total_bytes))
             case events.TransferAdvanced(added_bytes) if self._advance:
                 self._advance(added_bytes)
-            case events.PlaybookEnded() | events.TransferEnded():
+            case events.Waiting() if can_redraw():
+                self._show_wait(event)
+            case events.PlaybookEnded() | events.TransferEnded() | events.WaitingEnded():
                 self._display.close()
                 self._advance, self._is_in_playbook = None, False
             case events.Preview(result):

@@ -50,6 +50,7 @@ def run_recorded(
     check: bool,
     request: Request | None = None,
     passphrase: str | None = None,
+    forks: int | None = None,
 ) -> tuple[Outcome, Path]:
     """Returns the outcome, and the path of the log."""
     run = new_run(command, context.actor)
@@ -73,6 +74,7 @@ def run_recorded(
                 request=request,
                 passphrase=passphrase,
                 run=run,
+                forks=forks,
             )
             record["result"] = "interrupted" if outcome.interrupted else _RESULTS[outcome.exit_code]
             record["changes"] = [change._asdict() for change in outcome.changes]

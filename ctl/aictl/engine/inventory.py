@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from aictl import named_files
 from aictl.engine import ssh
-from aictl.site import burn_in, port_guard
+from aictl.site import burn_in, checks, port_guard
 from aictl.site.catalog.systems import operating_systems
 from aictl.site.intent import Intent
 from aictl.site.model import Site
@@ -99,7 +99,6 @@ def site_variables(site: Site) -> dict[str, Any]:
             if cards.plugin == "hami"
         ],
         "aictl_storage_classes": site.storage.classes,
-        "aictl_file_servers": list(site.storage.file_servers),
         "aictl_backup_share": site.platform.root,
         "aictl_port_guard": port_guard.rules(site),
         "aictl_platform": _platform_variables(site),
@@ -153,6 +152,8 @@ def host_variables(site: Site, name: str) -> dict[str, Any]:
         "aictl_interfaces": site.wiring.interfaces(name) if host.links else [],
         "aictl_network_peers": site.network_peers[name],
         "aictl_extra_packages": dict(zip(("groups", "names"), site.extra_packages(name), strict=True)),
+        "aictl_health_checks": checks.health_checks(site, name),
+        "aictl_diagnostic_checks": checks.diagnostic_checks(site, name),
         "aictl_registries": servers,
         "aictl_mirrors": [f"{server}/files/" for server in servers],
     }

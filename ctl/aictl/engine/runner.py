@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from aictl.engine import ssh
+from aictl.engine.forks import forks_of
 from aictl.engine.outcome import Failure, Outcome
 from aictl.engine.run_state import Run
 from aictl.environment import without_secrets
@@ -29,7 +30,7 @@ RUN = "AICTL_RUN"
 CALLER = "AICTL_CALLER"
 
 
-def _environment(site: Site, config: Path) -> dict[str, str]:
+def _environment(site: Site, config: Path, forks: int) -> dict[str, str]:
     # The user's own Ansible settings must not change what aictl does.
     inherited = {name: value for name, value in without_secrets().items() if not name.startswith("ANSIBLE_")}
     environment = inherited | {
@@ -39,7 +40,7 @@ def _environment(site: Site, config: Path) -> dict[str, str]:
         "ANSIBLE_INVENTORY_ENABLED": "aictl.cluster.site",
         "ANSIBLE_INVENTORY_UNPARSED_FAILED": "1",
         "ANSIBLE_HOST_KEY_CHECKING": "1",
-        "ANSIBLE_FORKS": str(site.settings.ansible.forks),
+        "ANSIBLE_FORKS": str(forks),
         "ANSIBLE_NOCOLOR": "1",
         "ANSIBLE_DEPRECATION_WARNINGS": "0",
         # The default of 1 ms keeps a core busy while a long task runs.
@@ -78,6 +79,7 @@ def run_playbook(
     request: Request | None = None,
     passphrase: str | None = None,
     run: Run | None = None,
+    forks: int | None = None,
 ) -> Outcome:
     from ansible_runner import Runner
     from ansible_runner.config.runner import RunnerConfig
@@ -102,7 +104,7 @@ def run_playbook(
         )
         config.prepare()
         runners_own = {name: value for name, value in config.env.items() if os.environ.get(name) != value}
-        config.env = runners_own | _environment(site, ansible_cfg) | pipe | vault_pipe
+        config.env = runners_own | _environment(site, ansible_cfg, forks or forks_of(site)) | pipe | vault_pipe
         config.env |= {RUN: json.dumps(run)} if run else {}
         # By this interpreter, because under pipx or sudo the right ansible-playbook is not on PATH.
         config.command = [sys.executable, "-P", "-m", "aictl.engine.playbook", "--inventory", str(site.file), "--diff"]

@@ -25,6 +25,7 @@ SSH_FAILED = 255
 IN_C_LOCALE = ("env", *(f"{name}={value}" for name, value in C_LOCALE.items()))
 # For Ansible, which builds its own command lines and knows sudo's refusals only in English.
 ASK_FOR_C_LOCALE = ("-o", "SetEnv=LC_ALL=C")
+SUDO_ASKS_AGAIN = "Sorry, try again"
 
 _ADVICE = {
     ("REMOTE HOST IDENTIFICATION HAS CHANGED", "Host key verification failed", "host key checking"): (
@@ -32,7 +33,7 @@ _ADVICE = {
         "If you reinstalled the host, run `aictl node replace` with --new-host-key, or remove its line from the site's "
         "known_hosts. If not, find out who answers there.",
     ),
-    ("Incorrect sudo password", "sudo password is incorrect", "incorrect password attempt", "Sorry, try again"): (
+    ("Incorrect sudo password", "sudo password is incorrect", "incorrect password attempt", SUDO_ASKS_AGAIN): (
         "sudo refused the password",
         "Run again with the right one.",
     ),

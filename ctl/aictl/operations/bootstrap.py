@@ -6,6 +6,7 @@ from typing import Annotated, TypedDict
 
 from aictl.command import Hosts, Operation, Option
 from aictl.engine import vault
+from aictl.engine.forks import forks_of
 from aictl.errors import AictlError
 from aictl.onboard import keys
 from aictl.onboard.bootstrap import DeliveredHost
@@ -90,7 +91,7 @@ class Bootstrap(Operation):
             except AictlError as error:
                 errors[host.name] = str(error)
 
-        with ThreadPoolExecutor(site.settings.ansible.forks) as pool:
+        with ThreadPoolExecutor(forks_of(site)) as pool:
             found = list(filter(None, pool.map(look, names)))
             for host in found:
                 state = "pinned" if host.is_pinned else "new"

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, TypedDict
 
@@ -13,6 +14,7 @@ from aictl.bundle.pins import adopt_pins
 from aictl.bundle.store import Store
 from aictl.bundle.trust import Trust
 from aictl.command import Operation, Option
+from aictl.engine import direct
 from aictl.errors import BadInput
 from aictl.operations.bundle_keys import trust_keys
 from aictl.operations.upgrade import VERSION_EDIT, Upgrade
@@ -22,6 +24,7 @@ from aictl.results import ChangeReport, Notice, one_change
 from aictl.site.context import SiteContext
 from aictl.site.intent import build_intent
 from aictl.site.model import Site
+from ansible_collections.aictl.cluster.plugins.module_utils.os.package_dry_run import package_list
 
 
 def _stages(site: Site, kubernetes: str | None) -> list[Site]:
@@ -93,7 +96,7 @@ class SurveyPackages(Operation):
     can_dry_run = False
 
     def run(self, context: SiteContext) -> SavedLists:
-        outcome = ask_hosts(context, "package_lists.yml")
+        outcome = ask_hosts(context, dict.fromkeys(context.site.servers, partial(package_list)), direct.LONG)
         answers = {name: found for name, found in sorted(outcome.results.items()) if "installed" in found}
         saved = [str(save_list(context.site, name, found)) for name, found in answers.items()]
         return SavedLists(saved=saved, errors=host_errors(outcome))

@@ -84,12 +84,13 @@ def play(
     check: bool = False,
     passphrase: str | None = None,
     with_diffs: bool = False,
+    forks: int | None = None,
 ) -> RunResult:
     """Runs a playbook, and records it in the history under `label`."""
     context.raise_if_cancelled()
     context.emit(PlaybookStarted(playbook))
     try:
-        outcome, log = run_recorded(context, context.site, label, playbook, check, request, passphrase)
+        outcome, log = run_recorded(context, context.site, label, playbook, check, request, passphrase, forks)
     finally:
         context.emit(PlaybookEnded(playbook))
     if not check and not outcome.failures:
@@ -141,6 +142,8 @@ class PlaybookOperation(Operation):
     ]
     own_gates: ClassVar[Sequence[Gate]] = ()
     host_lists: ClassVar[Mapping[str, HostList]] = {}
+    # Its result would be wrong if hosts took turns, so it gets a fork for each.
+    needs_all_hosts_at_once: ClassVar[bool] = False
 
     break_lock: Annotated[bool, Option("Stop the run that holds the cluster lock."), Variable()] = False
 
@@ -183,7 +186,10 @@ class PlaybookOperation(Operation):
 
     def play(self, context: SiteContext, intent: Intent, passphrase: str | None = None) -> RunResult:
         label = f"{self.label} --dry-run" if context.dry_run else self.label
-        return play(context, label, self.playbook, intent.request, check=context.dry_run, passphrase=passphrase)
+        forks = len(intent.site.servers) if self.needs_all_hosts_at_once else None
+        return play(
+            context, label, self.playbook, intent.request, check=context.dry_run, passphrase=passphrase, forks=forks
+        )
 
     def run(self, context: SiteContext) -> Mapping[str, object]:
         return self.play(context, self.prepare(context))

@@ -13,7 +13,7 @@ from aictl.durations import Seconds
 from aictl.engine import vault
 from aictl.errors import BadInput, Refused
 from aictl.operations.playbook import PlaybookOperation, RunResult
-from aictl.queries.storage import ListDisks
+from aictl.queries.storage import read_disks
 from aictl.results import ChangeEntry, ChangeReport
 from aictl.site.context import SiteContext
 from aictl.site.intent import SiteEdit
@@ -145,6 +145,7 @@ class MeasureMount(PlaybookOperation):
     required_variables = ["mount"]
     own_gates = [mount_is_testable]
     host_lists = {"mounting": _hosts_with_mount}
+    needs_all_hosts_at_once = True
 
     name: Annotated[str, Argument("A mount, or `local`."), Variable("mount")]
     hosts: Annotated[Hosts, Variable()] = []
@@ -182,7 +183,7 @@ class PinDisks(Operation):
                     "disks_exist",
                     host=name,
                 )
-        editor, found = Editor(site.file), ListDisks(hosts=self.hosts).run(context)
+        editor, found = Editor(site.file), read_disks(context, self.hosts)
         if found["errors"]:
             return ChangeReport(changes=[], errors=found["errors"])
         changes = []

@@ -1,5 +1,6 @@
 """`aictl backup list` and `verify`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
@@ -8,6 +9,7 @@ from aictl.command import Argument, Query
 from aictl.errors import AictlError, Refused
 from aictl.queries.hosts import ask_hosts
 from aictl.site.context import SiteContext
+from ansible_collections.aictl.cluster.plugins.module_utils.backup import backups
 
 
 class HostBackup(TypedDict):
@@ -33,7 +35,8 @@ class ListBackups(Query):
     words = "backup list"
 
     def run(self, context: SiteContext) -> HostBackups:
-        outcome = ask_hosts(context, "backup_list.yml")
+        call = partial(backups.listing, folder=context.site.settings.backup.folder)
+        outcome = ask_hosts(context, dict.fromkeys(context.site.with_role("control"), call))
         unreachable = [f"{failure.host}: {failure.cause}" for failure in outcome.failures]
         if len(unreachable) == len(context.site.with_role("control")):
             raise AictlError("no control host answers. " + " ".join(unreachable), "unreachable")

@@ -1,16 +1,20 @@
 """`aictl gpu list`, `mig show` and `mig check`."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, ClassVar, TypedDict
 
 from aictl.command import Argument, Hosts, Option, Query
+from aictl.engine import direct
+from aictl.engine.outcome import Outcome
 from aictl.errors import BadInput
-from aictl.queries.hosts import Facts, ask_each
+from aictl.queries.hosts import Facts, answers_under, host_errors, named_or_all, summarize_hosts
 from aictl.results import Notice
 from aictl.site.catalog.compatibility import model_named, other_sizes
 from aictl.site.context import SiteContext
 from aictl.site.layouts import layout_problem, parse_layout
 from aictl.site.model import Site
+from ansible_collections.aictl.cluster.plugins.module_utils.accelerators import card_settings
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.mig import place
 
 _VENDORS = ("nvidia", "ascend")
@@ -36,6 +40,19 @@ class CardList(TypedDict):
     errors: list[Notice]
 
 
+def _card_list(site: Site, outcome: Outcome) -> CardList:
+    cards = [
+        {"host": name, "driver_version": reading["driver_version"], **card}
+        | {
+            "site_layout": site.cards[name].layouts.get(str(card["card"]), []),
+            "tasks": site.cards[name].tasks_per_card,
+        }
+        for name, reading in answers_under("cards", outcome).items()
+        for card in reading["accelerators"]
+    ]
+    return CardList(accelerators=cards, simulated=site.settings.accelerators.simulated, errors=host_errors(outcome))
+
+
 class ListCards(Query):
     """List every card as its driver sees it, with how it is partitioned or shared.
 
@@ -48,18 +65,10 @@ class ListCards(Query):
 
     def run(self, context: SiteContext) -> CardList:
         site = context.site
-        names = hosts_with_cards(site, self.hosts, self.vendors)
-        found, errors = ask_each(context, "cards_list.yml", names, "cards") if names else ({}, [])
-        cards = [
-            {"host": name, "driver_version": reading["driver_version"], **card}
-            | {
-                "site_layout": site.cards[name].layouts.get(str(card["card"]), []),
-                "tasks": site.cards[name].tasks_per_card,
-            }
-            for name, reading in found.items()
-            for card in reading["accelerators"]
-        ]
-        return CardList(accelerators=cards, simulated=site.settings.accelerators.simulated, errors=errors)
+        having = hosts_with_cards(site, self.hosts, self.vendors)
+        names = named_or_all(site, having) if having else []
+        calls = {name: partial(card_settings.report, vendor=site.cards[name].ordered.vendor) for name in names}
+        return summarize_hosts(context, calls, partial(_card_list, site), direct.SLOW_TOOLS)
 
 
 class ShowMig(ListCards):

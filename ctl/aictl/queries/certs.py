@@ -1,15 +1,17 @@
 """`aictl certs status`."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal, TypedDict
 
 from aictl.command import Query
 from aictl.engine.outcome import Outcome
-from aictl.queries.hosts import ask_hosts
+from aictl.queries.hosts import summarize_hosts
 from aictl.results import Notice
 from aictl.site import certificate
 from aictl.site.context import SiteContext
 from aictl.site.model import Site
+from ansible_collections.aictl.cluster.plugins.module_utils.kube import certificates
 
 
 class Certificate(TypedDict):
@@ -52,7 +54,8 @@ class CertificateStatus(Query):
     words = "certs status"
 
     def run(self, context: SiteContext) -> Certificates:
-        found = summarize(context.site, ask_hosts(context, "certs_status.yml"))
+        calls = dict.fromkeys(context.site.servers, partial(certificates.report))
+        found = summarize_hosts(context, calls, partial(summarize, context.site))
         expired = {own["kind"] for own in found["certificates"] if own["days_left"] < 0}
         if "site" in expired:
             context.say(f"The site's own has expired. {certificate.RENEWAL}")

@@ -1,12 +1,15 @@
 """`aictl hardware`."""
 
 import re
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, TypedDict
 
 import yaml
 
 from aictl.command import Argument, Hosts, Option, Query
+from aictl.engine import direct
 from aictl.errors import AictlError, BadInput
 from aictl.files import write_atomically
 from aictl.hardware.bmc_check import check_inventory
@@ -14,12 +17,22 @@ from aictl.hardware.check import check_site
 from aictl.hardware.items import Verdict, overall
 from aictl.hardware.new_profile import profile_from
 from aictl.hardware.saved import parse_file
-from aictl.queries.hosts import Facts, HostFacts, ask_bmcs, ask_each, host_facts
+from aictl.queries.hosts import (
+    Facts,
+    HostFacts,
+    answers_under,
+    ask_bmcs,
+    ask_hosts,
+    host_errors,
+    host_facts,
+    named_or_all,
+)
 from aictl.results import Notice
 from aictl.site.context import SiteContext
 from aictl.site.model import Site
 from aictl.site.profiles import FOLDER
 from aictl.wording import shown
+from ansible_collections.aictl.cluster.plugins.module_utils.hardware.discovery import discover
 
 _MAX_UNREAD_SHOWN = 20
 
@@ -40,6 +53,11 @@ def _warn(context: SiteContext, where: object, found: Facts) -> None:
         context.warn(f"{place}: this line was not read: {line['text']!r}")
     if len(unread) > _MAX_UNREAD_SHOWN:
         context.warn(f"{where}: {len(unread) - _MAX_UNREAD_SHOWN} more lines were not read. --json lists them all.")
+
+
+def _discover(context: SiteContext, names: Sequence[str]) -> tuple[dict[str, Any], list[Notice]]:
+    outcome = ask_hosts(context, dict.fromkeys(named_or_all(context.site, names), partial(discover)), direct.LONG)
+    return answers_under("hardware", outcome), host_errors(outcome)
 
 
 def _new_profile_path(site: Site, name: str, hosts: list[str]) -> Path:
@@ -73,7 +91,7 @@ class DiscoverHardware(Query):
 
     def run(self, context: SiteContext) -> Discovery:
         path = _new_profile_path(context.site, self.write_profile, self.hosts) if self.write_profile else None
-        found, errors = ask_each(context, "hardware.yml", self.hosts, "hardware")
+        found, errors = _discover(context, self.hosts)
         profiles, without_profile = {}, {}
         for name, hardware in found.items():
             _warn(context, name, hardware)
@@ -121,7 +139,7 @@ class CheckHardware(Query):
             found, errors = ask_bmcs(site, self.hosts, lambda board: board.inventory())
             checked = {name: check_inventory(site.profile_of(name), facts) for name, facts in found.items()}
         else:
-            found, errors = ask_each(context, "hardware.yml", self.hosts, "hardware")
+            found, errors = _discover(context, self.hosts)
             checked = check_site(site, found)
             for name, hardware in found.items():
                 _warn(context, name, hardware | {"unknown_accelerators": []})  # The check has an item for those.

@@ -5,12 +5,17 @@ from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
 from aictl.command import Argument, Hosts, Option, Query, Variable
-from aictl.errors import BadInput
+from aictl.engine.outcome import Outcome
+from aictl.engine.runner import run_playbook
+from aictl.errors import AictlError, BadInput
+from aictl.events import PlaybookEnded, PlaybookStarted
 from aictl.files import write_atomically
 from aictl.network.items import Item
-from aictl.queries.hosts import ask_each
+from aictl.queries.hosts import answers_under, host_errors
 from aictl.results import Notice, WrittenFiles
 from aictl.site.context import SiteContext
+from aictl.site.intent import require_servers
+from aictl.site.request import make_request
 
 
 class NetworkCheck(TypedDict):
@@ -19,13 +24,27 @@ class NetworkCheck(TypedDict):
     errors: list[Notice]
 
 
+def _read_links(context: SiteContext, hosts: Sequence[str], throughput: bool) -> Outcome:
+    """By a playbook, because the hosts measure in step with each other."""
+    playbook, request = "network_check.yml", make_request(hosts=hosts, throughput=throughput)
+    require_servers(context.site, request.hosts)
+    context.emit(PlaybookStarted(playbook))
+    try:
+        outcome = run_playbook(context.site, playbook, request=request, cancelled=context.cancelled)
+    finally:
+        context.emit(PlaybookEnded(playbook))
+    if stopped := [failure for failure in outcome.failures if not failure.host]:
+        raise AictlError(stopped[0].cause, stopped[0].code)
+    return outcome
+
+
 def _check(context: SiteContext, hosts: Sequence[str], throughput: bool) -> tuple[list[Item], list[Notice]]:
     from aictl.network import cables
     from aictl.network.check import judge
 
-    found, errors = ask_each(context, "network_check.yml", hosts, "report", throughput=throughput)
-    items = judge(context.site, {name: report["links"] for name, report in found.items()})
-    return [*items, *(() if hosts else cables.between_devices(context.site))], errors
+    outcome = _read_links(context, hosts, throughput)
+    items = judge(context.site, {name: own["links"] for name, own in answers_under("report", outcome).items()})
+    return [*items, *(() if hosts else cables.between_devices(context.site))], host_errors(outcome)
 
 
 class CheckNetwork(Query):

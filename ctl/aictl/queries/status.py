@@ -1,17 +1,21 @@
 """`aictl status`: the state of a site, from one question to each host."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Literal, NotRequired, TypedDict
 
 from aictl.cluster.identity import remembered_id
 from aictl.cluster.replication import sync_copies
 from aictl.command import Query
+from aictl.engine.direct import Call
 from aictl.engine.outcome import Outcome
-from aictl.queries.hosts import Facts, ask_hosts
+from aictl.queries.hosts import Facts, ask_hosts, summarize_hosts
+from aictl.site.checks import health_checks
 from aictl.site.context import SiteContext
 from aictl.site.model import Site
 from aictl.site.storage import LOCAL
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators import card_nodes
+from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import health
 
 _HELD_BACK = {
     card_nodes.UNPROVED: "it takes no jobs until its cards are proved",
@@ -176,6 +180,12 @@ def summarize(site: Site, outcome: Outcome) -> Status:
     )
 
 
+def _calls(site: Site) -> dict[str, Call]:
+    """Control hosts go first, because every row needs what they say of the nodes."""
+    names = dict.fromkeys([*site.with_role("control"), *site.servers])
+    return {name: partial(health.report, **health_checks(site, name)) for name in names}
+
+
 class GetStatus(Query):
     """Show the state of compute, network, storage and management.
 
@@ -186,9 +196,9 @@ class GetStatus(Query):
 
     @staticmethod
     def read(context: SiteContext) -> Status:
-        return summarize(context.site, ask_hosts(context, "status.yml"))
+        return summarize(context.site, ask_hosts(context, _calls(context.site)))
 
     def run(self, context: SiteContext) -> Status:
-        status = self.read(context)
+        status = summarize_hosts(context, _calls(context.site), partial(summarize, context.site))
         sync_copies(context, [host["name"] for host in status["hosts"] if host["state"] != "unknown"])
         return status

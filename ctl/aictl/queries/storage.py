@@ -1,12 +1,18 @@
 """`aictl storage list` and `disks`."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import TypedDict
 
 from aictl.command import Hosts, Query
-from aictl.queries.hosts import Facts, ask_each
+from aictl.engine import direct
+from aictl.engine.outcome import Outcome
+from aictl.queries.hosts import Facts, answers_under, ask_hosts, host_errors, named_or_all, summarize_hosts
 from aictl.queries.status import GetStatus, MountStatus
 from aictl.results import Notice
 from aictl.site.context import SiteContext
+from aictl.site.model import Site
+from ansible_collections.aictl.cluster.plugins.module_utils.storage import block_devices
 
 
 class MountList(TypedDict):
@@ -35,6 +41,19 @@ class DiskList(TypedDict):
     errors: list[Notice]
 
 
+def _calls(site: Site, names: Sequence[str]) -> dict[str, direct.Call]:
+    return dict.fromkeys(named_or_all(site, names), partial(block_devices.report))
+
+
+def _disk_list(outcome: Outcome) -> DiskList:
+    hosts = [HostDisks(name=name, disks=disks) for name, disks in answers_under("disks", outcome).items()]
+    return DiskList(hosts=hosts, errors=host_errors(outcome))
+
+
+def read_disks(context: SiteContext, names: Sequence[str]) -> DiskList:
+    return _disk_list(ask_hosts(context, _calls(context.site, names), direct.LONG))
+
+
 class ListDisks(Query):
     """List the hosts' disks by serial number, and say which are blank.
 
@@ -45,5 +64,4 @@ class ListDisks(Query):
     hosts: Hosts = []
 
     def run(self, context: SiteContext) -> DiskList:
-        found, errors = ask_each(context, "disks.yml", self.hosts, "disks")
-        return DiskList(hosts=[HostDisks(name=name, disks=disks) for name, disks in found.items()], errors=errors)
+        return summarize_hosts(context, _calls(context.site, self.hosts), _disk_list, direct.LONG)

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from typing import Annotated, TypedDict
 
 from aictl.cluster import containerd
 from aictl.command import Option, Query
+from aictl.engine import direct
 from aictl.engine.outcome import Outcome
-from aictl.queries.hosts import Facts, ask_hosts
+from aictl.queries.hosts import Facts, summarize_hosts
 from aictl.site import burn_in
 from aictl.site.context import SiteContext
 from aictl.site.model import Site
+from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import versions
 
 MAX_AGE_DAYS = 365
 
@@ -85,4 +88,7 @@ class GetVersions(Query):
     offline: Annotated[bool, Option("Only what is pinned; contact no host.")] = False
 
     def run(self, context: SiteContext) -> Versions:
-        return report(context.site, None if self.offline else ask_hosts(context, "versions.yml"), date.today())
+        if self.offline:
+            return report(context.site, None, date.today())
+        calls = dict.fromkeys(context.site.servers, partial(versions.report))
+        return summarize_hosts(context, calls, partial(report, context.site, today=date.today()), direct.SLOW_TOOLS)

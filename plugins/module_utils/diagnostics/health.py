@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypedDict
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_nodes import taint_reason
-from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import Changes, HostError
-from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import survey
+from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import Changes
+from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import deadline, survey
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import endpoints, etcd, kubeadm, maintenance
-from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import Kubectl, is_ready
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import is_ready
 from ansible_collections.aictl.cluster.plugins.module_utils.os import systemd
 from ansible_collections.aictl.cluster.plugins.module_utils.storage import share_health
+
+# Well within the time that `status` gives a host, so that a hanging API server does not make it unknown.
+DEADLINE_S = 6
 
 
 class NodeHealth(TypedDict):
@@ -37,11 +42,7 @@ class Health(ControlPlaneHealth):
     holds_vip: bool
 
 
-def _nodes(address: str) -> dict[str, NodeHealth] | None:
-    try:
-        nodes = Kubectl(address).items("nodes", timeout=10)
-    except HostError:
-        return None
+def _nodes(address: str) -> dict[str, NodeHealth]:
     return {
         node["metadata"]["name"]: {
             "ready": is_ready(node),
@@ -53,21 +54,27 @@ def _nodes(address: str) -> dict[str, NodeHealth] | None:
             },
             "held_back": taint_reason(node),
         }
-        for node in nodes
+        for node in Api(address).items("/api/v1/nodes")
     }
 
 
 def report(changes: Changes, address: str, vip: str | None, units: Sequence[str], mounts: Sequence[str] = ()) -> Health:
+    probes: dict[str, Callable[[], Any]] = {"mounts": partial(share_health.probe, mounts)}
+    if is_control := etcd.DATA.exists():
+        probes["etcd"] = partial(etcd.is_healthy, address)
+        probes["api"] = partial(endpoints.api_is_ready, address)
+        probes["nodes"] = partial(_nodes, address)
+    answers, _unread = deadline.gather(probes, DEADLINE_S)
     found: Health = {
         "cluster": (survey.read_identity() or {}).get("id"),
         "membership": kubeadm.membership(),
         "kubelet_version": survey.kubelet_version(),
         "stopped": list(systemd.stopped(units)),
         "upgrading": maintenance.unfinished_step(),
-        "mounts": share_health.probe(mounts),
+        "mounts": answers.get("mounts", {}),
         "holds_vip": vip in survey.interfaces(),
     }
-    if etcd.DATA.exists():
-        found["etcd"], found["api"] = etcd.is_healthy(address), endpoints.api_is_ready(address)
-        found["nodes"] = _nodes(address) if found["api"] else None
+    if is_control:
+        found["etcd"], found["api"] = answers.get("etcd", False), answers.get("api", False)
+        found["nodes"] = answers.get("nodes") if found["api"] else None
     return found

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -21,7 +20,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.execution imp
     last_lines,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import read_text
-from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import survey
+from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import deadline, survey
 from ansible_collections.aictl.cluster.plugins.module_utils.hardware import pci
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import (
     certificates,
@@ -42,7 +41,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.agent impor
 from ansible_collections.aictl.cluster.plugins.module_utils.services.freezer import freezer
 from ansible_collections.aictl.cluster.plugins.module_utils.storage import share_health
 
-_DEADLINE_S = 20
+DEADLINE_S = 20
 _FOLDERS = ["/", "/var/lib/etcd", "/var/lib/containerd", "/var/lib/kubelet", "/var/lib/aictl", "/var/log"]
 
 
@@ -128,26 +127,6 @@ def _idle_jobs() -> list[dict[str, Any]]:
     return [labels | {"load": load} for labels, load in rows]
 
 
-def _gather(probes: Mapping[str, Callable[[], Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    unread = dict.fromkeys(probes, f"no answer in {_DEADLINE_S} s")
-
-    def take(name: str) -> None:
-        try:
-            found[name] = probes[name]()
-            del unread[name]
-        except Exception as error:
-            unread[name] = str(error)
-
-    threads = [threading.Thread(target=take, args=[name], daemon=True) for name in probes]
-    for thread in threads:
-        thread.start()
-    deadline = time.monotonic() + _DEADLINE_S
-    for thread in threads:
-        thread.join(max(0, deadline - time.monotonic()))
-    return {**found, "unread": dict(unread)}
-
-
 def report(
     changes: Changes,
     address: str,
@@ -182,7 +161,8 @@ def report(
     if own.get("is_server") and is_listening(address, PORTS["prometheus"]):
         probes["idle_jobs"] = _idle_jobs
     known = {"id": (survey.read_identity() or {}).get("id"), "membership": kubeadm.membership(), "now": time.time()}
-    return {"checkup": known | {"holds_vip": vip in survey.interfaces()} | _gather(probes)}
+    found, unread = deadline.gather(probes, DEADLINE_S)
+    return {"checkup": known | {"holds_vip": vip in survey.interfaces(), **found, "unread": unread}}
 
 
 def require_sound_cards(changes: Changes, vendor: str, count: int) -> None:

@@ -10,9 +10,12 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.execution imp
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import make_folders
 from ansible_collections.aictl.cluster.plugins.module_utils.os import selinux
 
+OLDEST = (3, 9)
 SYSTEM = "/usr/bin/python3"
 HOME = Path("/opt/aictl/python")
 INSTALLED = f"{HOME}/bin/python3"
+# For a shell. It is the login user's, because the survey must run before anything on the host may change.
+USER_CACHE = '"$HOME/.cache/aictl/$(uname -m)"'
 
 
 def install(changes: Changes) -> None:

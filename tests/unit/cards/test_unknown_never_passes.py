@@ -39,7 +39,7 @@ def discover(tmp_path, monkeypatch):
 
 
 def command(campus, monkeypatch, name, found):
-    monkeypatch.setattr("aictl.queries.hardware.ask_each", lambda *_: ({"npu01": found}, []))
+    monkeypatch.setattr("aictl.queries.hardware._discover", lambda *_: ({"npu01": found}, []))
     done = CliRunner().invoke(app, ["-C", str(campus.folder), "hardware", name, "--json"], catch_exceptions=False)
     return json.loads(done.stdout)["hosts"][0], done.stderr
 

@@ -72,7 +72,7 @@ def test_a_dry_rollback_names_the_backup_and_does_not_fetch_it(campus, rollback_
 )
 def test_a_host_passes_the_hardware_check_only_if_all_was_tested(campus, monkeypatch, verdicts, verdict, status):
     items = [Item("part", "", "", own) for own in verdicts]
-    monkeypatch.setattr("aictl.queries.hardware.ask_each", lambda *_: ({}, []))
+    monkeypatch.setattr("aictl.queries.hardware._discover", lambda *_: ({}, []))
     monkeypatch.setattr("aictl.queries.hardware.check_site", lambda *_: {"gpu01": items})
     done = aictl(campus, "hardware", "check", "--json")
     assert (json.loads(done.stdout)["hosts"][0]["verdict"], done.exit_code) == (verdict, status)
@@ -102,7 +102,7 @@ def test_a_switchs_commands_are_shown_before_the_question_also_with_json(campus,
 
 def test_pinning_on_a_silent_host_gives_json(campus, monkeypatch):
     errors = [{"where": "gpu01", "message": "no answer"}]
-    monkeypatch.setattr("aictl.queries.storage.ask_each", lambda *_: ({}, errors))
+    monkeypatch.setattr("aictl.operations.storage.read_disks", lambda *_: {"hosts": [], "errors": errors})
     done = aictl(campus, "storage", "pin", "gpu01", "--json")
     assert (done.exit_code, json.loads(done.stdout)) == (1, {"changes": [], "errors": errors})
 

@@ -1,6 +1,5 @@
 """The tunnel, with this machine's shell in the place of ssh. tests/lab/test_hardened_host.py has a real sshd."""
 
-import os
 import random
 import socket
 import socketserver
@@ -11,19 +10,6 @@ import pytest
 
 from aictl.engine.tunnel import tunnel_to
 from aictl.errors import AictlError
-
-AS_SSH = 'for line; do :; done; printf "a login script prints this"; exec sh -c "$line"'
-
-
-@pytest.fixture
-def ssh_is(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-
-    def write(script):
-        (tmp_path / "ssh").write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / "ssh").chmod(0o755)
-
-    return write
 
 
 class Handler(socketserver.StreamRequestHandler):
@@ -49,7 +35,7 @@ def server(serving):
 
 @pytest.fixture
 def port(campus, ssh_is, server):
-    ssh_is(AS_SSH)
+    ssh_is()
     with tunnel_to(campus, "gpu01", *server.server_address) as port:
         yield port
 
@@ -83,7 +69,7 @@ def test_a_reader_that_pauses_holds_up_no_other_and_its_end_reaches_the_server(p
 
 
 def test_connections_end_with_the_tunnel(campus, ssh_is, server):
-    ssh_is(AS_SSH)
+    ssh_is()
     with tunnel_to(campus, "gpu01", *server.server_address) as port:
         connection = connect(port)
         connection.sendall(b"f")
@@ -95,7 +81,7 @@ def test_connections_end_with_the_tunnel(campus, ssh_is, server):
 
 
 def test_a_target_that_refuses_ends_the_connection(campus, ssh_is):
-    ssh_is(AS_SSH)
+    ssh_is()
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with tunnel_to(campus, "gpu01", *closed.getsockname()) as port, connect(port) as connection:

@@ -153,6 +153,7 @@ def test_a_change_to_a_module_renames_only_the_code_that_imports_it(tmp_path, mo
     with (tmp_path / "plugins/module_utils/services/cache.py").open("a") as source:
         source.write(f"def later():\n    from {host_code.PACKAGE}.common import brand_new\n")
     monkeypatch.setattr(host_code, "COLLECTION", tmp_path)
+    monkeypatch.setattr("aictl.engine.host_code.COLLECTION", tmp_path)
     assert [name for name in SERVICES if host_code.packed.__wrapped__(name) != before[name]] == ["cache"]
     assert "common.brand_new" in host_code.sources(["services.cache"])
 

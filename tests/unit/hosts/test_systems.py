@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from aictl.bundle import build
 from aictl.errors import AictlError
+from aictl.onboard.python import pythons_in
 from aictl.site.catalog.systems import operating_systems
 from aictl.site.sections.cluster import PackageSource
-from ansible_collections.aictl.cluster.plugins.action.first_contact import pythons_in
 from ansible_collections.aictl.cluster.plugins.module_utils.os import dnf, system
 
 # The identifying lines, with the quoting of the real files: as which-distro/os-release and chef/os_release collect

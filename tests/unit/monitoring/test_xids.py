@@ -60,8 +60,10 @@ def dmesg(monkeypatch):
 @pytest.fixture
 def doctor(monkeypatch):
     """Returns a function that gives the findings on a host of which only the kernel's log is read."""
-    gather = probes._gather
-    monkeypatch.setattr(probes, "_gather", lambda given: gather({"kernel log": given["kernel log"]}))
+    gather = probes.deadline.gather
+    monkeypatch.setattr(
+        probes.deadline, "gather", lambda given, seconds: gather({"kernel log": given["kernel log"]}, seconds)
+    )
     monkeypatch.setattr(probes.survey, "read_identity", dict)
     monkeypatch.setattr(probes.survey, "interfaces", dict)
     monkeypatch.setattr(probes.kubeadm, "membership", lambda: "member")

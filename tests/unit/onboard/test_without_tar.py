@@ -62,7 +62,7 @@ def test_a_newer_python_arrives_and_runs(host, campus, tmp_path, monkeypatch):
     with tarfile.open(tmp_path / "python.tgz", "w:gz") as archive:
         archive.add(tmp_path / "python", "python")
     made = {"files": {"python": Store().add_bytes((tmp_path / "python.tgz").read_bytes())}}
-    monkeypatch.setattr(first_contact, "add_artifact", lambda *_: made)
+    monkeypatch.setattr("aictl.onboard.python.add_artifact", lambda *_: made)
     action = action_on(host, first_contact, first_contact.ActionModule, monkeypatch)
     python = action._bring_python({"aictl_site_file": campus.file}, "machine x86_64")
     assert python.startswith(f"{host.root}/home/.cache/aictl/")

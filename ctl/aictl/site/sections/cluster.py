@@ -330,7 +330,7 @@ class SiteAccelerators(Section):
 
 class Ansible(Section):
     strategy: Literal["mitogen", "linear"] = "mitogen"
-    forks: Count = 32
+    forks: Count | None = None
 
 
 class Settings(Section):

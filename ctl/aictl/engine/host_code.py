@@ -1,0 +1,30 @@
+"""The sources in plugins/module_utils that a piece of code needs on a host."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from aictl.paths import COLLECTION
+
+PACKAGE = "ansible_collections.aictl.cluster.plugins.module_utils"
+# Parsing the sources would take longer than running them.
+_IMPORT = re.compile(rf"from {re.escape(PACKAGE)}\.([\w.]+) import (\([^)]*|.*)")
+
+
+def _path(module: str) -> Path:
+    return COLLECTION.joinpath("plugins", "module_utils", *module.split("."))
+
+
+def sources(modules: Iterable[str]) -> dict[str, str]:
+    """Of these modules and all that they import, by their names within PACKAGE."""
+    found: dict[str, str] = {}
+    pending = list(modules)
+    while pending:
+        if (name := pending.pop()) not in found:
+            found[name] = _path(name).with_suffix(".py").read_text(encoding="utf-8")
+            for origin, names in _IMPORT.findall(found[name]):
+                if _path(origin).is_dir():
+                    pending += [f"{origin}.{module}" for module in re.findall(r"(?:^|,)\W*(\w+)", names)]
+                else:
+                    pending.append(origin)
+    return found
