@@ -3,10 +3,9 @@
 import shlex
 from typing import Any
 
-from ansible.plugins.action import ActionBase
-
 from aictl.bundle.store import Store
 from aictl.engine import upload
+from ansible_collections.aictl.cluster.plugins.plugin_utils.action import Action, Result
 from ansible_collections.aictl.cluster.plugins.plugin_utils.direct_ssh import ssh_command
 
 # The first command clears what a killed upload has left.
@@ -16,14 +15,12 @@ folder=$(mktemp -d /var/tmp/aictl-upload.XXXXXXXX) && cd "$folder" && receive &&
 """
 
 
-class ActionModule(ActionBase):
-    def _fill(self, variables: dict[str, Any], **added: Any) -> dict[str, Any]:
-        arguments = self._task.args | added
-        return dict(self._execute_module("aictl.cluster.bundle_store", module_args=arguments, task_vars=variables))
+class ActionModule(Action):
+    def _fill(self, variables: dict[str, Any], **added: Any) -> Result:
+        return self.module(variables, "aictl.cluster.bundle_store", **self._task.args, **added)
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        super().run(tmp, task_vars)
-        store, variables = Store(), task_vars or {}
+    def act(self, variables: dict[str, Any]) -> Result:
+        store = Store()
         result = self._fill(variables)
         if not (missing := result.get("missing")):
             return result

@@ -7,11 +7,11 @@ from ansible_collections.aictl.cluster.plugins.action import first_contact
 
 
 class ActionModule(first_contact.ActionModule):
-    def _contact(self, variables: dict[str, Any]) -> dict[str, Any]:
+    def act(self, variables: dict[str, Any]) -> dict[str, Any]:
         if not self._task.args.get("optional"):
-            return super()._contact(variables)
+            return super().act(variables)
         try:
-            result = super()._contact(variables)
+            result = super().act(variables)
         except AnsibleError as error:
             result = {"unreachable": True, "msg": str(error)}
         if result.get("failed") and "advice" in result:

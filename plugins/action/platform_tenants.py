@@ -39,8 +39,8 @@ class ActionModule(Action):
         if found.get("failed") or not found["has_work"]:
             return found
         # This is a worker of its own, so the password goes with it.
-        if password := variables.get("ansible_become_password") or self._play_context.become_pass:
-            this_run().secrets.set("sudo", str(self._templar.template(password)))
+        if password := self.sudo_password(variables):
+            this_run().secrets.set("sudo", password)
         host = self._task.delegate_to or variables["inventory_hostname"]
         step = str(self._task.args.get("step", "sync"))
         try:

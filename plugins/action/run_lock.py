@@ -19,8 +19,7 @@ class ActionModule(ControllerAction):
         intent, request = run.intent, run.intent.request
         for name in request.replace_hosts if request.new_host_key else ():
             ssh.forget_host_key(intent.site, str(intent.site.servers[name].address))
-        password = variables.get("ansible_become_password") or self._play_context.become_pass
-        password = password and str(self._templar.template(password))
+        password = self.sudo_password(variables)
         aliases, commands = {node: alias for alias, node in intent.leaving.items()}, {}
         for name, host in intent.current.with_role("control").items():
             own = variables["hostvars"][aliases.get(name, name)]

@@ -47,13 +47,15 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.backup.backups import create
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    create,
+    address={"type": "str", "required": True},
+    folder={"type": "str", "required": True},
+    keep={"type": "int", "required": True},
+    reason={"type": "str", "choices": ["manual", "upgrade", "stop", "restore", "recovery"], "required": True},
+)
 
 if __name__ == "__main__":
-    run_module(
-        create,
-        address={"type": "str", "required": True},
-        folder={"type": "str", "required": True},
-        keep={"type": "int", "required": True},
-        reason={"type": "str", "choices": ["manual", "upgrade", "stop", "restore", "recovery"], "required": True},
-    )
+    MODULE.run()

@@ -51,14 +51,16 @@ report:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.backup.backups import hand_over
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    hand_over,
+    folder={"type": "str", "required": True},
+    name={"type": "str", "required": True},
+    user={"type": "str", "required": True},
+    salt={"type": "str", "required": True},
+    stretched={"type": "str", "no_log": True, "required": True},
+)
 
 if __name__ == "__main__":
-    run_module(
-        hand_over,
-        folder={"type": "str", "required": True},
-        name={"type": "str", "required": True},
-        user={"type": "str", "required": True},
-        salt={"type": "str", "required": True},
-        stretched={"type": "str", "no_log": True, "required": True},
-    )
+    MODULE.run()

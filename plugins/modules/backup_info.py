@@ -32,7 +32,9 @@ backups:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.backup.backups import listing
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(listing, folder={"type": "str", "required": True})
 
 if __name__ == "__main__":
-    run_module(listing, folder={"type": "str", "required": True})
+    MODULE.run()

@@ -29,7 +29,9 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.backup.backups import keep_slot
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(keep_slot, slot={"type": "dict", "required": True})
 
 if __name__ == "__main__":
-    run_module(keep_slot, slot={"type": "dict", "required": True})
+    MODULE.run()

@@ -37,7 +37,9 @@ notes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.backup.backups import find_slot
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(find_slot, salt={"type": "str"}, stretched={"type": "str", "no_log": True})
 
 if __name__ == "__main__":
-    run_module(find_slot, salt={"type": "str"}, stretched={"type": "str", "no_log": True})
+    MODULE.run()

@@ -37,7 +37,9 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.common.bundle_key import converge
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(converge, address={"type": "str", "required": True}, key_pair={"type": "str", "no_log": True})
 
 if __name__ == "__main__":
-    run_module(converge, address={"type": "str", "required": True}, key_pair={"type": "str", "no_log": True})
+    MODULE.run()

@@ -28,8 +28,10 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.moved_images import converge
 
+MODULE = Module(converge, images={"type": "dict", "required": True})
+
 if __name__ == "__main__":
-    run_module(converge, images={"type": "dict", "required": True})
+    MODULE.run()

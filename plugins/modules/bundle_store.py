@@ -50,14 +50,16 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.common.bundle import fill_store
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    fill_store,
+    manifest={"type": "str", "required": True},
+    blobs={"type": "list", "elements": "str", "required": True},
+    mirrors={"type": "list", "elements": "str", "default": []},
+    prune={"type": "bool", "default": False},
+    uploaded={"type": "str"},
+)
 
 if __name__ == "__main__":
-    run_module(
-        fill_store,
-        manifest={"type": "str", "required": True},
-        blobs={"type": "list", "elements": "str", "required": True},
-        mirrors={"type": "list", "elements": "str", "default": []},
-        prune={"type": "bool", "default": False},
-        uploaded={"type": "str"},
-    )
+    MODULE.run()

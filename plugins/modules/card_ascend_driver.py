@@ -67,17 +67,19 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.ascend_driver import converge
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    converge,
+    versions={"type": "dict", "required": True},
+    installers={"type": "dict", "required": True},
+    packages={"type": "list", "elements": "str", "default": []},
+    index={"type": "str"},
+    mirrors={"type": "list", "elements": "str", "required": True},
+    manager={"type": "str", "required": True},
+    in_use={"type": "bool", "required": True},
+    rebooted={"type": "bool", "default": False},
+)
 
 if __name__ == "__main__":
-    run_module(
-        converge,
-        versions={"type": "dict", "required": True},
-        installers={"type": "dict", "required": True},
-        packages={"type": "list", "elements": "str", "default": []},
-        index={"type": "str"},
-        mirrors={"type": "list", "elements": "str", "required": True},
-        manager={"type": "str", "required": True},
-        in_use={"type": "bool", "required": True},
-        rebooted={"type": "bool", "default": False},
-    )
+    MODULE.run()

@@ -32,12 +32,14 @@ advice:
   type: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics.probes import require_sound_cards
 
+MODULE = Module(
+    require_sound_cards,
+    vendor={"type": "str", "required": True},
+    count={"type": "int", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        require_sound_cards,
-        vendor={"type": "str", "required": True},
-        count={"type": "int", "required": True},
-    )
+    MODULE.run()

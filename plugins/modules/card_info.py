@@ -31,7 +31,9 @@ cards:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_settings import report
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(report, vendor={"type": "str", "required": True})
 
 if __name__ == "__main__":
-    run_module(report, vendor={"type": "str", "required": True})
+    MODULE.run()

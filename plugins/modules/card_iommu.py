@@ -38,7 +38,9 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.iommu import converge
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(converge, in_use={"type": "bool", "required": True}, rebooted={"type": "bool", "default": False})
 
 if __name__ == "__main__":
-    run_module(converge, in_use={"type": "bool", "required": True}, rebooted={"type": "bool", "default": False})
+    MODULE.run()

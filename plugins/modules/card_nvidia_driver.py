@@ -63,16 +63,18 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.nvidia_driver import converge
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    converge,
+    version={"type": "str", "required": True},
+    wanted={"type": "dict", "required": True},
+    index={"type": "str", "required": True},
+    mirrors={"type": "list", "elements": "str", "required": True},
+    manager={"type": "str", "required": True},
+    fabric_manager={"type": "bool", "required": True},
+    in_use={"type": "bool", "required": True},
+)
 
 if __name__ == "__main__":
-    run_module(
-        converge,
-        version={"type": "str", "required": True},
-        wanted={"type": "dict", "required": True},
-        index={"type": "str", "required": True},
-        mirrors={"type": "list", "elements": "str", "required": True},
-        manager={"type": "str", "required": True},
-        fabric_manager={"type": "bool", "required": True},
-        in_use={"type": "bool", "required": True},
-    )
+    MODULE.run()

@@ -37,7 +37,9 @@ waited:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_processes import report
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(report, wait={"type": "int", "default": 0}, minors={"type": "list", "elements": "int"})
 
 if __name__ == "__main__":
-    run_module(report, wait={"type": "int", "default": 0}, minors={"type": "list", "elements": "int"})
+    MODULE.run()

@@ -23,7 +23,9 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.runtime_mounts import converge
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(converge)
 
 if __name__ == "__main__":
-    run_module(converge)
+    MODULE.run()

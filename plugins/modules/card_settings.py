@@ -45,7 +45,9 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_settings import converge
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(converge, wanted={"type": "dict", "required": True}, may_partition={"type": "bool", "required": True})
 
 if __name__ == "__main__":
-    run_module(converge, wanted={"type": "dict", "required": True}, may_partition={"type": "bool", "required": True})
+    MODULE.run()

@@ -46,13 +46,15 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.drivers import install_other
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    install_other,
+    installer={"type": "dict", "required": True},
+    arguments={"type": "list", "elements": "str", "required": True},
+    creates={"type": "str", "required": True},
+    mirrors={"type": "list", "elements": "str", "required": True},
+)
 
 if __name__ == "__main__":
-    run_module(
-        install_other,
-        installer={"type": "dict", "required": True},
-        arguments={"type": "list", "elements": "str", "required": True},
-        creates={"type": "str", "required": True},
-        mirrors={"type": "list", "elements": "str", "required": True},
-    )
+    MODULE.run()

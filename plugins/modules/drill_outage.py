@@ -32,12 +32,14 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.drills import cut_off
 
+MODULE = Module(
+    cut_off,
+    seconds={"type": "int", "required": True},
+    vip={"type": "str"},
+)
+
 if __name__ == "__main__":
-    run_module(
-        cut_off,
-        seconds={"type": "int", "required": True},
-        vip={"type": "str"},
-    )
+    MODULE.run()

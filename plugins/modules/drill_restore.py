@@ -36,12 +36,14 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.drills import try_restore
 
+MODULE = Module(
+    try_restore,
+    address={"type": "str", "required": True},
+    image={"type": "str", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        try_restore,
-        address={"type": "str", "required": True},
-        image={"type": "str", "required": True},
-    )
+    MODULE.run()

@@ -53,16 +53,18 @@ report:
   type: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.drills import watch
 
+MODULE = Module(
+    watch,
+    address={"type": "str", "required": True},
+    api={"type": "str", "required": True},
+    port={"type": "int", "required": True},
+    node={"type": "str", "required": True},
+    lost={"type": "str", "required": True},
+    seconds={"type": "int", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        watch,
-        address={"type": "str", "required": True},
-        api={"type": "str", "required": True},
-        port={"type": "int", "required": True},
-        node={"type": "str", "required": True},
-        lost={"type": "str", "required": True},
-        seconds={"type": "int", "required": True},
-    )
+    MODULE.run()

@@ -40,13 +40,15 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.encryption import take_stage
 
+MODULE = Module(
+    take_stage,
+    stage={"type": "str", "choices": ["look", "switch", "rewrite", "finish"], "required": True},
+    address={"type": "str", "required": True},
+    number={"type": "int", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        take_stage,
-        stage={"type": "str", "choices": ["look", "switch", "rewrite", "finish"], "required": True},
-        address={"type": "str", "required": True},
-        number={"type": "int", "required": True},
-    )
+    MODULE.run()

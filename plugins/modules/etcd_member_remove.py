@@ -30,8 +30,10 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.etcd import remove_members
 
+MODULE = Module(remove_members, address={"type": "str", "required": True}, leaving={"type": "dict", "required": True})
+
 if __name__ == "__main__":
-    run_module(remove_members, address={"type": "str", "required": True}, leaving={"type": "dict", "required": True})
+    MODULE.run()

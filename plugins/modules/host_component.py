@@ -74,27 +74,29 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.common.component import converge
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    converge,
+    files={
+        "type": "list",
+        "elements": "dict",
+        "required": True,
+        "options": {
+            "path": {"type": "str", "required": True},
+            "content": {"type": "str"},
+            "digest": {"type": "str"},
+            "mode": {"type": "str", "default": "0644"},
+            "restart": {"type": "bool", "default": True},
+        },
+    },
+    code={"type": "dict"},
+    unit={"type": "str"},
+    start={"type": "bool", "default": True},
+    on_change={"type": "str", "choices": ["restart", "reload"], "default": "restart"},
+    health_url={"type": "str"},
+    mirrors={"type": "list", "elements": "str", "default": []},
+)
 
 if __name__ == "__main__":
-    run_module(
-        converge,
-        files={
-            "type": "list",
-            "elements": "dict",
-            "required": True,
-            "options": {
-                "path": {"type": "str", "required": True},
-                "content": {"type": "str"},
-                "digest": {"type": "str"},
-                "mode": {"type": "str", "default": "0644"},
-                "restart": {"type": "bool", "default": True},
-            },
-        },
-        code={"type": "dict"},
-        unit={"type": "str"},
-        start={"type": "bool", "default": True},
-        on_change={"type": "str", "choices": ["restart", "reload"], "default": "restart"},
-        health_url={"type": "str"},
-        mirrors={"type": "list", "elements": "str", "default": []},
-    )
+    MODULE.run()

@@ -63,17 +63,19 @@ python:
   type: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics.probes import report
 
+MODULE = Module(
+    report,
+    address={"type": "str", "required": True},
+    vip={"type": "str"},
+    units={"type": "list", "elements": "str", "required": True},
+    shares={"type": "list", "elements": "str", "required": True},
+    file_servers={"type": "list", "elements": "str", "required": True},
+    vendor={"type": "str"},
+    backups={"type": "str"},
+)
+
 if __name__ == "__main__":
-    run_module(
-        report,
-        address={"type": "str", "required": True},
-        vip={"type": "str"},
-        units={"type": "list", "elements": "str", "required": True},
-        shares={"type": "list", "elements": "str", "required": True},
-        file_servers={"type": "list", "elements": "str", "required": True},
-        vendor={"type": "str"},
-        backups={"type": "str"},
-    )
+    MODULE.run()

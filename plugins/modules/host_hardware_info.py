@@ -30,8 +30,10 @@ python:
   type: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.hardware.discovery import discover
 
+MODULE = Module(discover)
+
 if __name__ == "__main__":
-    run_module(discover)
+    MODULE.run()

@@ -83,14 +83,16 @@ python:
   type: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics.health import report
 
+MODULE = Module(
+    report,
+    address={"type": "str", "required": True},
+    vip={"type": "str"},
+    units={"type": "list", "elements": "str", "required": True},
+    mounts={"type": "list", "elements": "str", "default": []},
+)
+
 if __name__ == "__main__":
-    run_module(
-        report,
-        address={"type": "str", "required": True},
-        vip={"type": "str"},
-        units={"type": "list", "elements": "str", "required": True},
-        mounts={"type": "list", "elements": "str", "default": []},
-    )
+    MODULE.run()

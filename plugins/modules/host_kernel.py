@@ -35,12 +35,14 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.os.kernel import converge
 
+MODULE = Module(
+    converge,
+    modules={"type": "list", "elements": "str", "required": True},
+    sysctls={"type": "dict", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        modules={"type": "list", "elements": "str", "required": True},
-        sysctls={"type": "dict", "required": True},
-    )
+    MODULE.run()

@@ -28,11 +28,13 @@ python:
   type: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics.support_logs import gather
 
+MODULE = Module(
+    gather,
+    address={"type": "str", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        gather,
-        address={"type": "str", "required": True},
-    )
+    MODULE.run()

@@ -49,15 +49,17 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.os.hostnames import converge
 
+MODULE = Module(
+    converge,
+    name={"type": "str", "required": True},
+    addresses={"type": "dict", "required": True},
+    dns_servers={"type": "list", "elements": "str", "default": []},
+    fallback_dns={"type": "str", "required": True},
+    kubernetes={"type": "dict", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        name={"type": "str", "required": True},
-        addresses={"type": "dict", "required": True},
-        dns_servers={"type": "list", "elements": "str", "default": []},
-        fallback_dns={"type": "str", "required": True},
-        kubernetes={"type": "dict", "required": True},
-    )
+    MODULE.run()

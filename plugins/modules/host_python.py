@@ -23,8 +23,10 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.os.python import install
 
+MODULE = Module(install)
+
 if __name__ == "__main__":
-    run_module(install)
+    MODULE.run()

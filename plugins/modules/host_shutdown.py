@@ -33,8 +33,10 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.maintenance import shut_down
 
+MODULE = Module(shut_down, power_off={"type": "bool", "required": True}, grace={"type": "int", "required": True})
+
 if __name__ == "__main__":
-    run_module(shut_down, power_off={"type": "bool", "required": True}, grace={"type": "int", "required": True})
+    MODULE.run()

@@ -239,15 +239,17 @@ clock_offset:
   type: float
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics.survey import survey
 
+MODULE = Module(
+    survey,
+    address={"type": "str", "required": True},
+    vip={"type": "str"},
+    vip_port={"type": "int", "default": 8443},
+    optional={"type": "bool", "default": False},
+    disks={"type": "list", "elements": "str", "default": []},
+)
+
 if __name__ == "__main__":
-    run_module(
-        survey,
-        address={"type": "str", "required": True},
-        vip={"type": "str"},
-        vip_port={"type": "int", "default": 8443},
-        optional={"type": "bool", "default": False},
-        disks={"type": "list", "elements": "str", "default": []},
-    )
+    MODULE.run()

@@ -40,13 +40,15 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.teardown import tear_down
 
+MODULE = Module(
+    tear_down,
+    cluster_id={"type": "str", "required": True},
+    manager={"type": "str", "choices": ["apt", "dnf"], "required": True},
+    held={"type": "list", "elements": "str", "default": []},
+)
+
 if __name__ == "__main__":
-    run_module(
-        tear_down,
-        cluster_id={"type": "str", "required": True},
-        manager={"type": "str", "choices": ["apt", "dnf"], "required": True},
-        held={"type": "list", "elements": "str", "default": []},
-    )
+    MODULE.run()

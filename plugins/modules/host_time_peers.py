@@ -34,12 +34,14 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.os.time_peers import converge
 
+MODULE = Module(
+    converge,
+    path={"type": "str", "required": True},
+    addresses={"type": "list", "elements": "str", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        path={"type": "str", "required": True},
-        addresses={"type": "list", "elements": "str", "required": True},
-    )
+    MODULE.run()

@@ -42,8 +42,10 @@ python:
   type: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics.versions import report
 
+MODULE = Module(report)
+
 if __name__ == "__main__":
-    run_module(report)
+    MODULE.run()

@@ -38,13 +38,15 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.objects import remove
 
+MODULE = Module(
+    remove,
+    address={"type": "str", "required": True},
+    selector={"type": "str", "required": True},
+    kinds={"type": "list", "elements": "str", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        remove,
-        address={"type": "str", "required": True},
-        selector={"type": "str", "required": True},
-        kinds={"type": "list", "elements": "str", "required": True},
-    )
+    MODULE.run()

@@ -39,13 +39,15 @@ refused:
   type: bool
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.node_removal import require_dead
 
+MODULE = Module(
+    require_dead,
+    address={"type": "str", "required": True},
+    nodes={"type": "list", "elements": "str", "required": True},
+    evict_jobs={"type": "bool", "default": False},
+)
+
 if __name__ == "__main__":
-    run_module(
-        require_dead,
-        address={"type": "str", "required": True},
-        nodes={"type": "list", "elements": "str", "required": True},
-        evict_jobs={"type": "bool", "default": False},
-    )
+    MODULE.run()

@@ -36,12 +36,14 @@ refused:
   type: bool
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.services.volumes import require_no_pvcs
 
+MODULE = Module(
+    require_no_pvcs,
+    address={"type": "str", "required": True},
+    classes={"type": "list", "elements": "str", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        require_no_pvcs,
-        address={"type": "str", "required": True},
-        classes={"type": "list", "elements": "str", "required": True},
-    )
+    MODULE.run()

@@ -52,12 +52,14 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_nodes import burn
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    burn,
+    address={"type": "str", "required": True},
+    nodes={"type": "dict", "required": True},
+    burnin={"type": "dict", "required": True},
+)
 
 if __name__ == "__main__":
-    run_module(
-        burn,
-        address={"type": "str", "required": True},
-        nodes={"type": "dict", "required": True},
-        burnin={"type": "dict", "required": True},
-    )
+    MODULE.run()

@@ -46,7 +46,9 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_nodes import prepare_burn
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(prepare_burn, address={"type": "str", "required": True}, nodes={"type": "dict", "required": True})
 
 if __name__ == "__main__":
-    run_module(prepare_burn, address={"type": "str", "required": True}, nodes={"type": "dict", "required": True})
+    MODULE.run()

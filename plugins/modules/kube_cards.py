@@ -45,14 +45,16 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_nodes import prove
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    prove,
+    address={"type": "str", "required": True},
+    nodes={"type": "dict", "required": True},
+    problems={"type": "dict", "default": {}},
+    timeout={"type": "int", "required": True},
+    burnin={"type": "dict"},
+)
 
 if __name__ == "__main__":
-    run_module(
-        prove,
-        address={"type": "str", "required": True},
-        nodes={"type": "dict", "required": True},
-        problems={"type": "dict", "default": {}},
-        timeout={"type": "int", "required": True},
-        burnin={"type": "dict"},
-    )
+    MODULE.run()

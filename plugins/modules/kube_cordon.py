@@ -67,17 +67,19 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.drain import cordon
 
+MODULE = Module(
+    cordon,
+    address={"type": "str", "required": True},
+    nodes={"type": "list", "elements": "str", "required": True},
+    reason={"type": "str", "required": True},
+    other_jobs={"type": "list", "elements": "dict", "default": []},
+    wait={"type": "int", "required": True},
+    spared={"type": "list", "elements": "str"},
+    evict_jobs={"type": "bool", "default": False},
+)
+
 if __name__ == "__main__":
-    run_module(
-        cordon,
-        address={"type": "str", "required": True},
-        nodes={"type": "list", "elements": "str", "required": True},
-        reason={"type": "str", "required": True},
-        other_jobs={"type": "list", "elements": "dict", "default": []},
-        wait={"type": "int", "required": True},
-        spared={"type": "list", "elements": "str"},
-        evict_jobs={"type": "bool", "default": False},
-    )
+    MODULE.run()

@@ -38,12 +38,14 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_nodes import pause
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    pause,
+    address={"type": "str", "required": True},
+    nodes={"type": "list", "elements": "str", "required": True},
+    paused={"type": "bool", "required": True},
+)
 
 if __name__ == "__main__":
-    run_module(
-        pause,
-        address={"type": "str", "required": True},
-        nodes={"type": "list", "elements": "str", "required": True},
-        paused={"type": "bool", "required": True},
-    )
+    MODULE.run()

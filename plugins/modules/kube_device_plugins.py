@@ -38,12 +38,14 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_nodes import assign
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    assign,
+    address={"type": "str", "required": True},
+    cluster_exists={"type": "bool", "required": True},
+    plugins={"type": "dict", "required": True},
+)
 
 if __name__ == "__main__":
-    run_module(
-        assign,
-        address={"type": "str", "required": True},
-        cluster_exists={"type": "bool", "required": True},
-        plugins={"type": "dict", "required": True},
-    )
+    MODULE.run()

@@ -64,19 +64,21 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.drain import drain
 
+MODULE = Module(
+    drain,
+    address={"type": "str", "required": True},
+    nodes={"type": "list", "elements": "str", "required": True},
+    cordoned={"type": "list", "elements": "str", "required": True},
+    other_jobs={"type": "list", "elements": "dict", "default": []},
+    wait={"type": "int", "required": True},
+    notice={"type": "int", "default": 600},
+    spared={"type": "list", "elements": "str"},
+    evict_jobs={"type": "bool", "default": False},
+    move_pods={"type": "bool", "default": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        drain,
-        address={"type": "str", "required": True},
-        nodes={"type": "list", "elements": "str", "required": True},
-        cordoned={"type": "list", "elements": "str", "required": True},
-        other_jobs={"type": "list", "elements": "dict", "default": []},
-        wait={"type": "int", "required": True},
-        notice={"type": "int", "default": 600},
-        spared={"type": "list", "elements": "str"},
-        evict_jobs={"type": "bool", "default": False},
-        move_pods={"type": "bool", "default": True},
-    )
+    MODULE.run()

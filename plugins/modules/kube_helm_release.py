@@ -44,15 +44,17 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.helm import converge
 
+MODULE = Module(
+    converge,
+    address={"type": "str", "required": True},
+    name={"type": "str", "required": True},
+    chart={"type": "str", "required": True},
+    values={"type": "dict", "required": True},
+    mirrors={"type": "list", "elements": "str", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        address={"type": "str", "required": True},
-        name={"type": "str", "required": True},
-        chart={"type": "str", "required": True},
-        values={"type": "dict", "required": True},
-        mirrors={"type": "list", "elements": "str", "required": True},
-    )
+    MODULE.run()

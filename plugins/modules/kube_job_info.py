@@ -51,16 +51,18 @@ jobs:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.jobs import report
 
+MODULE = Module(
+    report,
+    address={"type": "str", "required": True},
+    nodes={"type": "list", "elements": "str", "required": True},
+    other_jobs={"type": "list", "elements": "dict", "default": []},
+    since={"type": "str", "default": ""},
+    refuse={"type": "bool", "default": False},
+    but_namespace={"type": "str"},
+)
+
 if __name__ == "__main__":
-    run_module(
-        report,
-        address={"type": "str", "required": True},
-        nodes={"type": "list", "elements": "str", "required": True},
-        other_jobs={"type": "list", "elements": "dict", "default": []},
-        since={"type": "str", "default": ""},
-        refuse={"type": "bool", "default": False},
-        but_namespace={"type": "str"},
-    )
+    MODULE.run()

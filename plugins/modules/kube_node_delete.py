@@ -31,12 +31,14 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.node_removal import delete_nodes
 
+MODULE = Module(
+    delete_nodes,
+    address={"type": "str", "required": True},
+    nodes={"type": "list", "elements": "str", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        delete_nodes,
-        address={"type": "str", "required": True},
-        nodes={"type": "list", "elements": "str", "required": True},
-    )
+    MODULE.run()

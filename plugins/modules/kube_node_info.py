@@ -27,8 +27,10 @@ lines:
   elements: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.upgrade import describe_nodes
 
+MODULE = Module(describe_nodes, address={"type": "str", "required": True})
+
 if __name__ == "__main__":
-    run_module(describe_nodes, address={"type": "str", "required": True})
+    MODULE.run()

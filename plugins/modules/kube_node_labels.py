@@ -43,14 +43,16 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.nodes import converge
 
+MODULE = Module(
+    converge,
+    address={"type": "str", "required": True},
+    cluster_exists={"type": "bool", "required": True},
+    nodes={"type": "dict", "required": True},
+    present={"type": "list", "elements": "str", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        address={"type": "str", "required": True},
-        cluster_exists={"type": "bool", "required": True},
-        nodes={"type": "dict", "required": True},
-        present={"type": "list", "elements": "str", "required": True},
-    )
+    MODULE.run()

@@ -50,17 +50,19 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.objects import converge
 
+MODULE = Module(
+    converge,
+    address={"type": "str", "required": True},
+    cluster_exists={"type": "bool", "required": True},
+    name={"type": "str", "required": True},
+    manifest={"type": "str"},
+    objects={"type": "list", "elements": "dict", "required": True},
+    mirrors={"type": "list", "elements": "str", "default": []},
+    only_with={"type": "str"},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        address={"type": "str", "required": True},
-        cluster_exists={"type": "bool", "required": True},
-        name={"type": "str", "required": True},
-        manifest={"type": "str"},
-        objects={"type": "list", "elements": "dict", "required": True},
-        mirrors={"type": "list", "elements": "str", "default": []},
-        only_with={"type": "str"},
-    )
+    MODULE.run()

@@ -60,18 +60,20 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.readiness import wait_until_ready
 
+MODULE = Module(
+    wait_until_ready,
+    address={"type": "str", "required": True},
+    nodes={"type": "list", "elements": "str", "default": []},
+    apps={"type": "list", "elements": "str", "default": []},
+    api_endpoints={"type": "list", "elements": "str", "required": True},
+    timeout={"type": "int", "default": 300},
+    versions={"type": "dict", "default": {}},
+    dns={"type": "bool", "default": True},
+    fresh={"type": "bool", "default": False},
+)
+
 if __name__ == "__main__":
-    run_module(
-        wait_until_ready,
-        address={"type": "str", "required": True},
-        nodes={"type": "list", "elements": "str", "default": []},
-        apps={"type": "list", "elements": "str", "default": []},
-        api_endpoints={"type": "list", "elements": "str", "required": True},
-        timeout={"type": "int", "default": 300},
-        versions={"type": "dict", "default": {}},
-        dns={"type": "bool", "default": True},
-        fresh={"type": "bool", "default": False},
-    )
+    MODULE.run()

@@ -38,13 +38,15 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.services.volumes import converge_classes
 
+MODULE = Module(
+    converge_classes,
+    address={"type": "str", "required": True},
+    cluster_exists={"type": "bool", "required": True},
+    classes={"type": "list", "elements": "str", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge_classes,
-        address={"type": "str", "required": True},
-        cluster_exists={"type": "bool", "required": True},
-        classes={"type": "list", "elements": "str", "required": True},
-    )
+    MODULE.run()

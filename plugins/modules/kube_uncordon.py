@@ -38,13 +38,15 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.drain import release
 
+MODULE = Module(
+    release,
+    address={"type": "str", "required": True},
+    nodes={"type": "list", "elements": "str", "required": True},
+    reasons={"type": "list", "elements": "str", "default": []},
+)
+
 if __name__ == "__main__":
-    run_module(
-        release,
-        address={"type": "str", "required": True},
-        nodes={"type": "list", "elements": "str", "required": True},
-        reasons={"type": "list", "elements": "str", "default": []},
-    )
+    MODULE.run()

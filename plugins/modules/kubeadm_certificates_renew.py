@@ -26,10 +26,12 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.certificates import renew
 
+MODULE = Module(
+    renew, node={"type": "dict", "required": True}, cluster={"type": "list", "elements": "dict", "required": True}
+)
+
 if __name__ == "__main__":
-    run_module(
-        renew, node={"type": "dict", "required": True}, cluster={"type": "list", "elements": "dict", "required": True}
-    )
+    MODULE.run()

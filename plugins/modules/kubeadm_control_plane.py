@@ -34,13 +34,15 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.control_settings import converge
 
+MODULE = Module(
+    converge,
+    node={"type": "dict", "required": True},
+    cluster={"type": "list", "elements": "dict", "required": True},
+    secrets_key={"type": "int", "no_log": False, "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        node={"type": "dict", "required": True},
-        cluster={"type": "list", "elements": "dict", "required": True},
-        secrets_key={"type": "int", "no_log": False, "required": True},
-    )
+    MODULE.run()

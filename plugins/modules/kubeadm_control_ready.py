@@ -30,8 +30,12 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.maintenance import resume_control_plane
 
+MODULE = Module(
+    resume_control_plane, address={"type": "str", "required": True}, timeout={"type": "int", "default": 300}
+)
+
 if __name__ == "__main__":
-    run_module(resume_control_plane, address={"type": "str", "required": True}, timeout={"type": "int", "default": 300})
+    MODULE.run()

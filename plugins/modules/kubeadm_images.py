@@ -37,12 +37,14 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubeadm import pull_images
 
+MODULE = Module(
+    pull_images,
+    cluster={"type": "list", "elements": "dict", "required": True},
+    only={"type": "list", "elements": "str", "default": []},
+)
+
 if __name__ == "__main__":
-    run_module(
-        pull_images,
-        cluster={"type": "list", "elements": "dict", "required": True},
-        only={"type": "list", "elements": "str", "default": []},
-    )
+    MODULE.run()

@@ -27,12 +27,14 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubeadm import init_cluster
 
+MODULE = Module(
+    init_cluster,
+    node={"type": "dict", "required": True},
+    cluster={"type": "list", "elements": "dict", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        init_cluster,
-        node={"type": "dict", "required": True},
-        cluster={"type": "list", "elements": "dict", "required": True},
-    )
+    MODULE.run()

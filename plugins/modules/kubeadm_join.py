@@ -46,15 +46,17 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubeadm import join
 
+MODULE = Module(
+    join,
+    node={"type": "dict", "required": True},
+    endpoint={"type": "str", "required": True},
+    lead={"type": "str", "required": True},
+    control={"type": "bool", "required": True},
+    join_token={"type": "dict", "no_log": True, "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        join,
-        node={"type": "dict", "required": True},
-        endpoint={"type": "str", "required": True},
-        lead={"type": "str", "required": True},
-        control={"type": "bool", "required": True},
-        join_token={"type": "dict", "no_log": True, "required": True},
-    )
+    MODULE.run()

@@ -37,13 +37,15 @@ join_token:
   type: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubeadm import issue_join_token
 
+MODULE = Module(
+    issue_join_token,
+    address={"type": "str", "required": True},
+    cluster={"type": "list", "elements": "dict", "required": True},
+    control={"type": "bool", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        issue_join_token,
-        address={"type": "str", "required": True},
-        cluster={"type": "list", "elements": "dict", "required": True},
-        control={"type": "bool", "required": True},
-    )
+    MODULE.run()

@@ -32,13 +32,15 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.upgrade import upgrade
 
+MODULE = Module(
+    upgrade,
+    node={"type": "dict", "required": True},
+    cluster={"type": "list", "elements": "dict", "required": True},
+    control={"type": "bool", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        upgrade,
-        node={"type": "dict", "required": True},
-        cluster={"type": "list", "elements": "dict", "required": True},
-        control={"type": "bool", "required": True},
-    )
+    MODULE.run()

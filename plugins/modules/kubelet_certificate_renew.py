@@ -33,12 +33,14 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.certificates import readmit_kubelet
 
+MODULE = Module(
+    readmit_kubelet,
+    endpoint={"type": "str", "required": True},
+    join_token={"type": "dict", "no_log": True, "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        readmit_kubelet,
-        endpoint={"type": "str", "required": True},
-        join_token={"type": "dict", "no_log": True, "required": True},
-    )
+    MODULE.run()

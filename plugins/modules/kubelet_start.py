@@ -27,8 +27,10 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.maintenance import start_kubelet
 
+MODULE = Module(start_kubelet, again={"type": "bool", "default": False})
+
 if __name__ == "__main__":
-    run_module(start_kubelet, again={"type": "bool", "default": False})
+    MODULE.run()

@@ -29,8 +29,10 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.maintenance import begin
 
+MODULE = Module(begin, address={"type": "str", "required": True}, step={"type": "str"})
+
 if __name__ == "__main__":
-    run_module(begin, address={"type": "str", "required": True}, step={"type": "str"})
+    MODULE.run()

@@ -22,8 +22,10 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.maintenance import end
 
+MODULE = Module(end)
+
 if __name__ == "__main__":
-    run_module(end)
+    MODULE.run()

@@ -38,8 +38,10 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring.deployment import prepare
 
+MODULE = Module(prepare, generation={"type": "int", "required": True})
+
 if __name__ == "__main__":
-    run_module(prepare, generation={"type": "int", "required": True})
+    MODULE.run()

@@ -70,26 +70,28 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring.deployment import converge
 
-if __name__ == "__main__":
-    run_module(
-        converge,
-        mirrors={"type": "list", "elements": "str", "default": []},
-        address={"type": "str"},
-        folders={"type": "list", "elements": "str", "default": []},
-        services={"type": "list", "elements": "dict", "default": []},
-        secrets={
-            "type": "list",
-            "elements": "dict",
-            "default": [],
-            "no_log": False,
-            "options": {
-                "path": {"type": "str"},
-                "content": {"type": "str", "no_log": True},
-                "name": {"type": "str"},
-                "unit": {"type": "str"},
-            },
+MODULE = Module(
+    converge,
+    mirrors={"type": "list", "elements": "str", "default": []},
+    address={"type": "str"},
+    folders={"type": "list", "elements": "str", "default": []},
+    services={"type": "list", "elements": "dict", "default": []},
+    secrets={
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "no_log": False,
+        "options": {
+            "path": {"type": "str"},
+            "content": {"type": "str", "no_log": True},
+            "name": {"type": "str"},
+            "unit": {"type": "str"},
         },
-    )
+    },
+)
+
+if __name__ == "__main__":
+    MODULE.run()

@@ -30,8 +30,10 @@ notes:
   elements: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.network.links import warn
 
+MODULE = Module(warn, wanted={"type": "list", "elements": "dict", "required": True})
+
 if __name__ == "__main__":
-    run_module(warn, wanted={"type": "list", "elements": "dict", "required": True})
+    MODULE.run()

@@ -72,26 +72,28 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.network.guards import converge
 
-if __name__ == "__main__":
-    run_module(
-        converge,
-        interface={"type": "str", "required": True},
-        ports={
-            "type": "list",
-            "elements": "dict",
-            "required": True,
-            "options": {
-                "port": {"type": "str"},
-                "protocol": {"type": "str", "default": "tcp"},
-                "sources": {"type": "list", "elements": "str", "default": []},
-            },
+MODULE = Module(
+    converge,
+    interface={"type": "str", "required": True},
+    ports={
+        "type": "list",
+        "elements": "dict",
+        "required": True,
+        "options": {
+            "port": {"type": "str"},
+            "protocol": {"type": "str", "default": "tcp"},
+            "sources": {"type": "list", "elements": "str", "default": []},
         },
-        pod_cidr={"type": "str", "required": True},
-        pod_interfaces={"type": "list", "elements": "str", "required": True},
-        pod_bridge={"type": "str"},
-        pod_routed_prefix={"type": "str"},
-        selinux_booleans={"type": "list", "elements": "str", "default": []},
-    )
+    },
+    pod_cidr={"type": "str", "required": True},
+    pod_interfaces={"type": "list", "elements": "str", "required": True},
+    pod_bridge={"type": "str"},
+    pod_routed_prefix={"type": "str"},
+    selinux_booleans={"type": "list", "elements": "str", "default": []},
+)
+
+if __name__ == "__main__":
+    MODULE.run()

@@ -67,18 +67,20 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.network.host_network import converge
 
+MODULE = Module(
+    converge,
+    stage={"type": "str", "choices": ["compare", "begin", "confirm"], "default": "begin"},
+    wanted={"type": "list", "elements": "dict", "required": True},
+    address={"type": "str", "required": True},
+    vip={"type": "str"},
+    pages_address={"type": "str"},
+    peers={"type": "list", "elements": "str", "default": []},
+    ssh_port={"type": "int", "default": 22},
+    revert_after={"type": "int", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        stage={"type": "str", "choices": ["compare", "begin", "confirm"], "default": "begin"},
-        wanted={"type": "list", "elements": "dict", "required": True},
-        address={"type": "str", "required": True},
-        vip={"type": "str"},
-        pages_address={"type": "str"},
-        peers={"type": "list", "elements": "str", "default": []},
-        ssh_port={"type": "int", "default": 22},
-        revert_after={"type": "int", "required": True},
-    )
+    MODULE.run()

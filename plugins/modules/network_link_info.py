@@ -41,12 +41,14 @@ python:
   type: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.network.links import read
 
+MODULE = Module(
+    read,
+    wanted={"type": "list", "elements": "dict", "required": True},
+    peers={"type": "list", "elements": "dict", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        read,
-        wanted={"type": "list", "elements": "dict", "required": True},
-        peers={"type": "list", "elements": "dict", "required": True},
-    )
+    MODULE.run()

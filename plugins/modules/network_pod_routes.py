@@ -35,13 +35,15 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.network.routes import converge
 
+MODULE = Module(
+    converge,
+    pod_cidr={"type": "str", "required": True},
+    network={"type": "str", "required": True},
+    address={"type": "str", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        pod_cidr={"type": "str", "required": True},
-        network={"type": "str", "required": True},
-        address={"type": "str", "required": True},
-    )
+    MODULE.run()

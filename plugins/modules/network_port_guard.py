@@ -55,15 +55,17 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.network.port_guard import converge
 
+MODULE = Module(
+    converge,
+    site={"type": "dict", "required": True},
+    has_users={"type": "bool", "required": True},
+    dns_servers={"type": "list", "elements": "str", "default": []},
+    admins={"type": "list", "elements": "str", "default": []},
+    kubernetes={"type": "dict", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        site={"type": "dict", "required": True},
-        has_users={"type": "bool", "required": True},
-        dns_servers={"type": "list", "elements": "str", "default": []},
-        admins={"type": "list", "elements": "str", "default": []},
-        kubernetes={"type": "dict", "required": True},
-    )
+    MODULE.run()

@@ -44,12 +44,14 @@ rates:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.network.iperf import take_part
 
+MODULE = Module(
+    take_part,
+    stage={"type": "str", "choices": ["listen", "measure", "stop"], "required": True},
+    peers={"type": "list", "elements": "dict", "default": []},
+)
+
 if __name__ == "__main__":
-    run_module(
-        take_part,
-        stage={"type": "str", "choices": ["listen", "measure", "stop"], "required": True},
-        peers={"type": "list", "elements": "dict", "default": []},
-    )
+    MODULE.run()

@@ -35,8 +35,10 @@ updates:
   elements: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.os.package_dry_run import try_transactions
 
+MODULE = Module(try_transactions, transactions={"type": "list", "elements": "dict"}, files={"type": "dict"})
+
 if __name__ == "__main__":
-    run_module(try_transactions, transactions={"type": "list", "elements": "dict"}, files={"type": "dict"})
+    MODULE.run()

@@ -56,17 +56,19 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.os.packages import converge
 
+MODULE = Module(
+    converge,
+    names={"type": "list", "elements": "str", "required": True},
+    index={"type": "str", "required": True},
+    mirrors={"type": "list", "elements": "str", "required": True},
+    manager={"type": "str", "choices": ["apt", "dnf"], "default": "apt"},
+    held={"type": "list", "elements": "str", "default": []},
+    automatic_updates={"type": "bool", "default": False},
+    wait={"type": "bool", "default": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        names={"type": "list", "elements": "str", "required": True},
-        index={"type": "str", "required": True},
-        mirrors={"type": "list", "elements": "str", "required": True},
-        manager={"type": "str", "choices": ["apt", "dnf"], "default": "apt"},
-        held={"type": "list", "elements": "str", "default": []},
-        automatic_updates={"type": "bool", "default": False},
-        wait={"type": "bool", "default": True},
-    )
+    MODULE.run()

@@ -43,12 +43,14 @@ architecture:
   type: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.os.packages import installed
 
+MODULE = Module(
+    installed,
+    manager={"type": "str", "choices": ["apt", "dnf"], "required": True},
+    held={"type": "list", "elements": "str", "default": []},
+)
+
 if __name__ == "__main__":
-    run_module(
-        installed,
-        manager={"type": "str", "choices": ["apt", "dnf"], "required": True},
-        held={"type": "list", "elements": "str", "default": []},
-    )
+    MODULE.run()

@@ -47,8 +47,10 @@ python:
   type: str
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.os.package_dry_run import package_list
 
+MODULE = Module(package_list)
+
 if __name__ == "__main__":
-    run_module(package_list)
+    MODULE.run()

@@ -53,15 +53,17 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.os.packages import update
 
+MODULE = Module(
+    update,
+    names={"type": "list", "elements": "str", "required": True},
+    index={"type": "str", "required": True},
+    mirrors={"type": "list", "elements": "str", "required": True},
+    manager={"type": "str", "choices": ["apt", "dnf"], "required": True},
+    held={"type": "list", "elements": "str", "default": []},
+)
+
 if __name__ == "__main__":
-    run_module(
-        update,
-        names={"type": "list", "elements": "str", "required": True},
-        index={"type": "str", "required": True},
-        mirrors={"type": "list", "elements": "str", "required": True},
-        manager={"type": "str", "choices": ["apt", "dnf"], "required": True},
-        held={"type": "list", "elements": "str", "default": []},
-    )
+    MODULE.run()

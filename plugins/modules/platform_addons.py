@@ -65,20 +65,22 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.addons import converge
 
+MODULE = Module(
+    converge,
+    address={"type": "str", "required": True},
+    cluster_exists={"type": "bool", "required": True},
+    releases={"type": "list", "elements": "dict", "required": True},
+    charts={"type": "dict", "required": True},
+    downloads={"type": "dict", "required": True},
+    mirrors={"type": "list", "elements": "str", "required": True},
+    site_certificate={"type": "dict"},
+    site_key={"type": "str", "no_log": True},
+    share={"type": "str"},
+    timeout={"type": "int", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        address={"type": "str", "required": True},
-        cluster_exists={"type": "bool", "required": True},
-        releases={"type": "list", "elements": "dict", "required": True},
-        charts={"type": "dict", "required": True},
-        downloads={"type": "dict", "required": True},
-        mirrors={"type": "list", "elements": "str", "required": True},
-        site_certificate={"type": "dict"},
-        site_key={"type": "str", "no_log": True},
-        share={"type": "str"},
-        timeout={"type": "int", "required": True},
-    )
+    MODULE.run()

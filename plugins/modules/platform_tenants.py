@@ -40,12 +40,14 @@ has_work:
   type: bool
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.tenancy import look
 
+MODULE = Module(
+    look,
+    address={"type": "str", "required": True},
+    step={"type": "str", "choices": ["sync", "save", "carry_over_access", "carry_over_tenants"], "default": "sync"},
+)
+
 if __name__ == "__main__":
-    run_module(
-        look,
-        address={"type": "str", "required": True},
-        step={"type": "str", "choices": ["sync", "save", "carry_over_access", "carry_over_tenants"], "default": "sync"},
-    )
+    MODULE.run()

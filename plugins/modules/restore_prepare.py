@@ -55,16 +55,18 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.backup.restore import prepare
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    prepare,
+    name={"type": "str", "required": True},
+    members={"type": "dict", "required": True},
+    image={"type": "str", "required": True},
+    uploaded={"type": "str", "required": True},
+    key={"type": "str", "no_log": True, "required": True},
+    token={"type": "str", "no_log": False, "required": True},
+    revisions={"type": "int", "required": True},
+)
 
 if __name__ == "__main__":
-    run_module(
-        prepare,
-        name={"type": "str", "required": True},
-        members={"type": "dict", "required": True},
-        image={"type": "str", "required": True},
-        uploaded={"type": "str", "required": True},
-        key={"type": "str", "no_log": True, "required": True},
-        token={"type": "str", "no_log": False, "required": True},
-        revisions={"type": "int", "required": True},
-    )
+    MODULE.run()

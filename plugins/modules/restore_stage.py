@@ -44,14 +44,16 @@ changes:
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.backup.restore import take_stage
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
+
+MODULE = Module(
+    take_stage,
+    stage={"type": "str", "choices": ["stop", "start", "open", "finish"], "required": True},
+    login={"type": "str", "required": True},
+    node={"type": "dict", "required": True},
+    cluster={"type": "list", "elements": "dict", "required": True},
+    secrets_key={"type": "int", "no_log": False, "required": True},
+)
 
 if __name__ == "__main__":
-    run_module(
-        take_stage,
-        stage={"type": "str", "choices": ["stop", "start", "open", "finish"], "required": True},
-        login={"type": "str", "required": True},
-        node={"type": "dict", "required": True},
-        cluster={"type": "list", "elements": "dict", "required": True},
-        secrets_key={"type": "int", "no_log": False, "required": True},
-    )
+    MODULE.run()

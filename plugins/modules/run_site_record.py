@@ -28,8 +28,10 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.common.site_record import store
 
+MODULE = Module(store, record={"type": "dict", "required": True})
+
 if __name__ == "__main__":
-    run_module(store, record={"type": "dict", "required": True})
+    MODULE.run()

@@ -37,12 +37,14 @@ refused:
   type: bool
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.storage.shares import require_unused
 
+MODULE = Module(
+    require_unused,
+    node={"type": "str", "required": True},
+    names={"type": "list", "elements": "str", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        require_unused,
-        node={"type": "str", "required": True},
-        names={"type": "list", "elements": "str", "required": True},
-    )
+    MODULE.run()

@@ -39,13 +39,15 @@ speed:
   type: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.storage.fio import measure
 
+MODULE = Module(
+    measure,
+    path={"type": "str", "required": True},
+    is_mount={"type": "bool", "required": True},
+    seconds={"type": "int", "required": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        measure,
-        path={"type": "str", "required": True},
-        is_mount={"type": "bool", "required": True},
-        seconds={"type": "int", "required": True},
-    )
+    MODULE.run()

@@ -49,15 +49,17 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.services.cache import call
 
+MODULE = Module(
+    call,
+    action={"type": "str", "required": True},
+    name={"type": "str"},
+    source={"type": "str"},
+    expires={"type": "int"},
+    cluster={"type": "str"},
+)
+
 if __name__ == "__main__":
-    run_module(
-        call,
-        action={"type": "str", "required": True},
-        name={"type": "str"},
-        source={"type": "str"},
-        expires={"type": "int"},
-        cluster={"type": "str"},
-    )
+    MODULE.run()

@@ -34,8 +34,10 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.storage.exports import converge
 
+MODULE = Module(converge, shares={"type": "list", "elements": "dict", "required": True}, disks_at={"type": "str"})
+
 if __name__ == "__main__":
-    run_module(converge, shares={"type": "list", "elements": "dict", "required": True}, disks_at={"type": "str"})
+    MODULE.run()

@@ -49,15 +49,17 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.storage.local_disks import converge
 
+MODULE = Module(
+    converge,
+    serials={"type": "list", "elements": "str", "required": True},
+    raid={"type": "str", "required": True},
+    path={"type": "str", "required": True},
+    images={"type": "bool", "required": True},
+    quotas={"type": "bool", "default": False},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        serials={"type": "list", "elements": "str", "required": True},
-        raid={"type": "str", "required": True},
-        path={"type": "str", "required": True},
-        images={"type": "bool", "required": True},
-        quotas={"type": "bool", "default": False},
-    )
+    MODULE.run()

@@ -44,13 +44,15 @@ changes:
   elements: dict
 """
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.module import run_module
+from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
 from ansible_collections.aictl.cluster.plugins.module_utils.storage.shares import converge
 
+MODULE = Module(
+    converge,
+    node={"type": "str", "required": True},
+    wanted={"type": "list", "elements": "dict", "required": True},
+    secrets={"type": "dict", "default": {}, "no_log": True},
+)
+
 if __name__ == "__main__":
-    run_module(
-        converge,
-        node={"type": "str", "required": True},
-        wanted={"type": "list", "elements": "dict", "required": True},
-        secrets={"type": "dict", "default": {}, "no_log": True},
-    )
+    MODULE.run()

@@ -1,6 +1,6 @@
 """What aictl's action plugins share: errors and refusals become results."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ansible.plugins.action import ActionBase
@@ -25,11 +25,20 @@ def failure(problems: Sequence[Problem]) -> Result:
 class Action(ActionBase):
     """As it stands, it runs the module of the task's name."""
 
+    # Set while the roles are only compared. It then runs the modules, and stops each at its first change.
+    comparing: Callable[[str, Mapping[str, Any]], Result] | None = None
+
     def act(self, variables: dict[str, Any]) -> Result:
         return self.module(variables, self._task.action, **self._task.args)
 
     def module(self, variables: dict[str, Any], module: str, /, **arguments: Any) -> Result:
+        if self.comparing:
+            return self.comparing(module, arguments)
         return dict(self._execute_module(module, module_args=arguments, task_vars=variables))
+
+    def sudo_password(self, variables: Mapping[str, Any]) -> str | None:
+        password = variables.get("ansible_become_password") or self._play_context.become_pass
+        return str(self._templar.template(password)) if password else None
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)

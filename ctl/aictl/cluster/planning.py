@@ -72,12 +72,16 @@ def facts(state: ClusterState) -> dict[str, Any]:
     elif state.operation != "apply":
         found["joining"] = [name for name in found["joining"] if name in state.intent.targets]
     removed = [name.rpartition("@")[0] for name in state.next_record["removed"]]
+    encryption = _encryption(state)
+    lacks_passphrase = not all(state.surveys[name]["backups_have_passphrase"] for name in state.control)
     return found | {
+        # Nothing is left to create, join or encrypt, so `apply` can compare before it enters any role.
+        "is_whole": found["exists"] and not (found["joining"] or encryption["is_due"] or lacks_passphrase),
         "identities": _identities(state),
         "platforms": state.next_record["platforms"],
         "membership": membership,
-        "encryption": _encryption(state),
-        "backups_lack_passphrase": not all(state.surveys[name]["backups_have_passphrase"] for name in state.control),
+        "encryption": encryption,
+        "backups_lack_passphrase": lacks_passphrase,
         "backup_passphrase_host": next(
             (name for name in state.control if state.surveys[name]["backups_have_passphrase"]), found["lead"]
         ),

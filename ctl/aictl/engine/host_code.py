@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from aictl.paths import COLLECTION
@@ -15,16 +16,24 @@ def _path(module: str) -> Path:
     return COLLECTION.joinpath("plugins", "module_utils", *module.split("."))
 
 
+@cache
+def _read(path: Path) -> tuple[str, list[str]]:
+    """Its text, and the modules that it imports."""
+    text, imported = path.read_text(encoding="utf-8"), []
+    for origin, names in _IMPORT.findall(text):
+        if _path(origin).is_dir():
+            imported += [f"{origin}.{module}" for module in re.findall(r"(?:^|,)\W*(\w+)", names)]
+        else:
+            imported.append(origin)
+    return text, imported
+
+
 def sources(modules: Iterable[str]) -> dict[str, str]:
     """Of these modules and all that they import, by their names within PACKAGE."""
     found: dict[str, str] = {}
     pending = list(modules)
     while pending:
         if (name := pending.pop()) not in found:
-            found[name] = _path(name).with_suffix(".py").read_text(encoding="utf-8")
-            for origin, names in _IMPORT.findall(found[name]):
-                if _path(origin).is_dir():
-                    pending += [f"{origin}.{module}" for module in re.findall(r"(?:^|,)\W*(\w+)", names)]
-                else:
-                    pending.append(origin)
+            found[name], imported = _read(_path(name).with_suffix(".py"))
+            pending += imported
     return found

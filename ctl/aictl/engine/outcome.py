@@ -16,6 +16,8 @@ _STATES: dict[str, StepState] = {
     "runner_on_failed": "failed",
     "runner_on_unreachable": "unreachable",
 }
+# No user would take these for steps.
+_PLUMBING = {"validate_argument_spec", "include_role", "include_tasks", "set_fact"}
 
 
 class Failure(NamedTuple):
@@ -64,12 +66,14 @@ class Outcome:
                 self.stray_output.append(text)
             return None
         host, name, result = data["host"], data["task"], data.get("res") or {}
-        if data.get("task_action", "").endswith("validate_argument_spec"):
-            if state != "failed":
-                return None
+        action = data.get("task_action", "").rpartition(".")[2]
+        if action in _PLUMBING and state != "failed":
+            return None
+        if action == "validate_argument_spec":
             name = "Check the role's variables"
         changes = []
         self.warnings += [Change(host, note) for note in result.get("notes", [])]
+        self.warnings += [Change(**note) for note in result.get("host_notes", [])]
         self.report |= result.get("report", {})
         if result.get("changed"):
             # A step that failed had begun these, and may not have finished the last.

@@ -14,7 +14,7 @@ from aictl.bundle.pins import adopt_pins
 from aictl.bundle.store import Store
 from aictl.bundle.trust import Trust
 from aictl.command import Operation, Option
-from aictl.engine import direct
+from aictl.engine import host_session
 from aictl.errors import BadInput
 from aictl.operations.bundle_keys import trust_keys
 from aictl.operations.upgrade import VERSION_EDIT, Upgrade
@@ -96,7 +96,7 @@ class SurveyPackages(Operation):
     can_dry_run = False
 
     def run(self, context: SiteContext) -> SavedLists:
-        outcome = ask_hosts(context, dict.fromkeys(context.site.servers, partial(package_list)), direct.LONG)
+        outcome = ask_hosts(context, dict.fromkeys(context.site.servers, partial(package_list)), host_session.LONG)
         answers = {name: found for name, found in sorted(outcome.results.items()) if "installed" in found}
         saved = [str(save_list(context.site, name, found)) for name, found in answers.items()]
         return SavedLists(saved=saved, errors=host_errors(outcome))

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated, ClassVar, TypedDict
 
 from aictl.command import Argument, Hosts, Option, Query
-from aictl.engine import direct
+from aictl.engine import host_session
 from aictl.engine.outcome import Outcome
 from aictl.errors import BadInput
 from aictl.queries.hosts import Facts, answers_under, host_errors, named_or_all, summarize_hosts
@@ -68,7 +68,7 @@ class ListCards(Query):
         having = hosts_with_cards(site, self.hosts, self.vendors)
         names = named_or_all(site, having) if having else []
         calls = {name: partial(card_settings.report, vendor=site.cards[name].ordered.vendor) for name in names}
-        return summarize_hosts(context, calls, partial(_card_list, site), direct.SLOW_TOOLS)
+        return summarize_hosts(context, calls, partial(_card_list, site), host_session.SLOW_TOOLS)
 
 
 class ShowMig(ListCards):

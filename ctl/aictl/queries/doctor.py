@@ -8,7 +8,7 @@ from typing import Annotated
 from aictl.command import Argument, Option, Query
 from aictl.doctor import archive
 from aictl.doctor.diagnosis import Diagnosis, diagnose
-from aictl.engine import direct
+from aictl.engine import host_session
 from aictl.engine.outcome import Outcome
 from aictl.errors import BadInput
 from aictl.queries.hosts import ask_hosts
@@ -17,13 +17,13 @@ from aictl.site.context import SiteContext
 from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import probes, support_logs
 
 # The host gives up on its probes first, and sends what the others have found.
-_TIMEOUTS = direct.SHORT._replace(answer_s=probes.DEADLINE_S + 10)
+_TIMEOUTS = host_session.SHORT._replace(answer_s=probes.DEADLINE_S + 10)
 
 
 def _logs(context: SiteContext) -> Outcome:
     hosts = context.site.servers
     calls = {name: partial(support_logs.gather, address=str(host.address)) for name, host in hosts.items()}
-    return ask_hosts(context, calls, direct.LONG)
+    return ask_hosts(context, calls, host_session.LONG)
 
 
 class Diagnose(Query):

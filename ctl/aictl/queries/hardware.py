@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypedDict
 import yaml
 
 from aictl.command import Argument, Hosts, Option, Query
-from aictl.engine import direct
+from aictl.engine import host_session
 from aictl.errors import AictlError, BadInput
 from aictl.files import write_atomically
 from aictl.hardware.bmc_check import check_inventory
@@ -56,7 +56,7 @@ def _warn(context: SiteContext, where: object, found: Facts) -> None:
 
 
 def _discover(context: SiteContext, names: Sequence[str]) -> tuple[dict[str, Any], list[Notice]]:
-    outcome = ask_hosts(context, dict.fromkeys(named_or_all(context.site, names), partial(discover)), direct.LONG)
+    outcome = ask_hosts(context, dict.fromkeys(named_or_all(context.site, names), partial(discover)), host_session.LONG)
     return answers_under("hardware", outcome), host_errors(outcome)
 
 

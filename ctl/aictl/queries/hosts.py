@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
-from aictl.engine import direct, ssh, upload
+from aictl.engine import direct, host_session, ssh, upload
 from aictl.engine.forks import forks_of
 from aictl.engine.outcome import Failure, Outcome
 from aictl.errors import AictlError, with_advice
@@ -53,7 +53,7 @@ def _give_python(site: Site, failure: Failure) -> Failure | None:
     host = failure.host
 
     def shell(script: str, stdin: Iterable[bytes] = ()) -> subprocess.CompletedProcess[str]:
-        return upload.send(ssh.unattended(site, host, "sh", "-c", script), stdin, timeout=direct.LONG.step_s)
+        return upload.send(ssh.unattended(site, host, "sh", "-c", script), stdin, timeout=host_session.LONG.step_s)
 
     try:
         probe = shell(python.PROBE)
@@ -69,8 +69,8 @@ def _give_python(site: Site, failure: Failure) -> Failure | None:
 
 def ask_hosts(
     context: SiteContext,
-    calls: Mapping[str, direct.Call],
-    timeouts: direct.Timeouts = direct.SHORT,
+    calls: Mapping[str, host_session.Call],
+    timeouts: host_session.Timeouts = host_session.SHORT,
     so_far: Callable[[Outcome], Mapping[str, object]] | None = None,
 ) -> Outcome:
     """Makes each call on its host. `so_far` gives the command's result from the answers that have come."""
@@ -86,10 +86,12 @@ def ask_hosts(
 
     try:
         direct.call_hosts(site, calls, timeouts, outcome, tick)
-        if lacking := [failure for failure in outcome.failures if failure.code == direct.NO_PYTHON]:
+        if lacking := [failure for failure in outcome.failures if failure.code == host_session.NO_PYTHON]:
             with ThreadPoolExecutor(forks_of(site)) as pool:
                 left = {own.host: own for own in pool.map(partial(_give_python, site), lacking) if own}
-            outcome.failures = [own for own in outcome.failures if own.code != direct.NO_PYTHON] + list(left.values())
+            outcome.failures = [own for own in outcome.failures if own.code != host_session.NO_PYTHON] + list(
+                left.values()
+            )
             again = {own.host: calls[own.host] for own in lacking if own.host not in left}
             direct.call_hosts(site, again, timeouts, outcome, tick)
     finally:
@@ -100,9 +102,9 @@ def ask_hosts(
 
 def summarize_hosts(
     context: SiteContext,
-    calls: Mapping[str, direct.Call],
+    calls: Mapping[str, host_session.Call],
     summarize: Callable[[Outcome], Result],
-    timeouts: direct.Timeouts = direct.SHORT,
+    timeouts: host_session.Timeouts = host_session.SHORT,
 ) -> Result:
     """For a command whose result is a row for each host, so that it can be shown as the answers come."""
     return summarize(ask_hosts(context, calls, timeouts, summarize))

@@ -7,7 +7,7 @@ from typing import Literal, NotRequired, TypedDict
 from aictl.cluster.identity import remembered_id
 from aictl.cluster.replication import sync_copies
 from aictl.command import Query
-from aictl.engine.direct import Call
+from aictl.engine.host_session import Call
 from aictl.engine.outcome import Outcome
 from aictl.queries.hosts import Facts, ask_hosts, summarize_hosts
 from aictl.site.checks import health_checks

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypedDict
 
 from aictl.command import Hosts, Query
-from aictl.engine import direct
+from aictl.engine import host_session
 from aictl.engine.outcome import Outcome
 from aictl.queries.hosts import Facts, answers_under, ask_hosts, host_errors, named_or_all, summarize_hosts
 from aictl.queries.status import GetStatus, MountStatus
@@ -41,7 +41,7 @@ class DiskList(TypedDict):
     errors: list[Notice]
 
 
-def _calls(site: Site, names: Sequence[str]) -> dict[str, direct.Call]:
+def _calls(site: Site, names: Sequence[str]) -> dict[str, host_session.Call]:
     return dict.fromkeys(named_or_all(site, names), partial(block_devices.report))
 
 
@@ -51,7 +51,7 @@ def _disk_list(outcome: Outcome) -> DiskList:
 
 
 def read_disks(context: SiteContext, names: Sequence[str]) -> DiskList:
-    return _disk_list(ask_hosts(context, _calls(context.site, names), direct.LONG))
+    return _disk_list(ask_hosts(context, _calls(context.site, names), host_session.LONG))
 
 
 class ListDisks(Query):
@@ -64,4 +64,4 @@ class ListDisks(Query):
     hosts: Hosts = []
 
     def run(self, context: SiteContext) -> DiskList:
-        return summarize_hosts(context, _calls(context.site, self.hosts), _disk_list, direct.LONG)
+        return summarize_hosts(context, _calls(context.site, self.hosts), _disk_list, host_session.LONG)

@@ -7,7 +7,7 @@ from typing import Annotated, TypedDict
 
 from aictl.cluster import containerd
 from aictl.command import Option, Query
-from aictl.engine import direct
+from aictl.engine import host_session
 from aictl.engine.outcome import Outcome
 from aictl.queries.hosts import Facts, summarize_hosts
 from aictl.site import burn_in
@@ -91,4 +91,6 @@ class GetVersions(Query):
         if self.offline:
             return report(context.site, None, date.today())
         calls = dict.fromkeys(context.site.servers, partial(versions.report))
-        return summarize_hosts(context, calls, partial(report, context.site, today=date.today()), direct.SLOW_TOOLS)
+        return summarize_hosts(
+            context, calls, partial(report, context.site, today=date.today()), host_session.SLOW_TOOLS
+        )

@@ -87,7 +87,7 @@ def _tune_nvidia(changes: Changes, found: Sequence[Card], wanted: Settings, earl
     if off and not changes.check_mode and any(c.power_limit_w != limit(c) for c in cards.read("nvidia").accelerators):
         raise HostError("nvidia-smi reported success, but a card has not taken its power limit")
     if wanted["peer_memory"] and "nvidia_peermem" not in nvidia_driver.loaded_modules():
-        if changes.check_mode or attempt("modprobe", "nvidia-peermem").returncode:
+        if not changes.prepare("load nvidia-peermem") or attempt("modprobe", "nvidia-peermem").returncode:
             changes.warnings.append(
                 f"{platform.node()}: nvidia-peermem is not loaded; it needs the adapters' own driver"
             )

@@ -20,7 +20,7 @@ def converge(changes: Changes) -> None:
     """The device plugin looks for the files once, when it starts."""
     if not (absent := _absent()):
         return
-    if not changes.check_mode:
+    if changes.prepare("load the modules for RDMA"):
         for pattern in absent:
             attempt("modprobe", _MODULES[pattern])
         attempt("udevadm", "settle", "--timeout=60")  # At boot, an adapter's driver may still be loading.

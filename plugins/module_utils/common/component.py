@@ -54,7 +54,7 @@ def _converge_file(changes: Changes, file: File, mirrors: Mirrors, stale_marker:
             path.chmod(mode)
         return False
     # Marked before the write, so the restart is not lost if the run is killed. A reboot clears the marker.
-    if stale_marker and not changes.check_mode:
+    if stale_marker and changes.prepare(f"write {path}"):
         write_atomically(stale_marker, "")
     if not digest:
         converge_text(changes, path, file["content"], mode)

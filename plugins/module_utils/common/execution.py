@@ -31,6 +31,10 @@ class Refusal(HostError):
     """A safety gate has stopped the work."""
 
 
+class WouldChange(Exception):
+    """Ends a function that was only to be compared. Its text names the change."""
+
+
 def attempt(*command: str | Path, stdin: str = "", timeout: float = 120) -> subprocess.CompletedProcess[str]:
     """Runs a command in the C locale, with no proxy. One that is absent or hangs is a failure like any other."""
     words = [str(word) for word in command]
@@ -97,8 +101,8 @@ def _in_words(steps: list[str]) -> str:
 class Changes:
     """Check mode and a real run take the same path: `if changes.make("..."): do it`."""
 
-    def __init__(self, check_mode: bool = False) -> None:
-        self.check_mode = check_mode
+    def __init__(self, check_mode: bool = False, stops_at_first: bool = False) -> None:
+        self.check_mode, self.stops_at_first = check_mode, stops_at_first
         self.by_host: dict[str, list[str]] = {}
         self.diffs: list[dict[str, str]] = []
         self.warnings: list[str] = []
@@ -107,7 +111,15 @@ class Changes:
 
     def make(self, what: str, host: str = "") -> bool:
         """Records a change, and says whether to carry it out. `host` names another host than this one."""
+        if self.stops_at_first:
+            raise WouldChange(what)
         self.by_host.setdefault(host, []).append(what)
+        return not self.check_mode
+
+    def prepare(self, what: str) -> bool:
+        """Says whether to take a step that comes before a change is recorded. The step itself is not recorded."""
+        if self.stops_at_first and not self.check_mode:
+            raise WouldChange(what)
         return not self.check_mode
 
     def result(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import errno
 import hashlib
@@ -29,6 +30,11 @@ def sha256_of(path: Path) -> str | None:
     except FileNotFoundError:
         return None
     return digest.hexdigest()
+
+
+def slurp(changes: object, src: str) -> dict[str, str]:
+    """As Ansible's module of that name, for where the roles are compared with no Ansible."""
+    return {"content": base64.b64encode(Path(src).read_bytes()).decode()}
 
 
 def read_text(path: Path) -> str:

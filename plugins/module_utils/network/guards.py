@@ -21,7 +21,7 @@ def _hide_from_network_manager(changes: Changes, interfaces: Sequence[str]) -> N
     # With +=, the list that the host already has is kept.
     wanted = f"{HEADER}[keyfile]\nunmanaged-devices+={devices}\n"
     marker = restart_marker("NetworkManager")
-    if read_text(NETWORK_MANAGER) != wanted and not changes.check_mode:
+    if read_text(NETWORK_MANAGER) != wanted and changes.prepare(f"write {NETWORK_MANAGER}"):
         write_atomically(marker, "")
     converge_text(changes, NETWORK_MANAGER, wanted)
     if marker.exists() and not changes.check_mode:

@@ -192,7 +192,7 @@ def converge(
     kubernetes: Mapping[str, Any],
 ) -> dict[str, bool]:
     has_nft = attempt("nft", "--version").returncode == 0
-    if not has_nft and not changes.check_mode:
+    if not has_nft and changes.prepare("install nft"):
         return {"lacks_nft": True}
     system_uid = last_system_uid(read_text(Path("/etc/login.defs")))
     upstreams = [server for server in resolvers.on_this_host(dns_servers, kubernetes).servers if ":" not in server]
@@ -208,7 +208,7 @@ def converge(
     # Last, because they need the file.
     reload_marker = component.restart_marker(f"{UNIT}-drop-ins")
     for unit, text in _DROP_INS.items():
-        if read_text(_drop_in(unit)) != text and not changes.check_mode:
+        if read_text(_drop_in(unit)) != text and changes.prepare(f"write {_drop_in(unit)}"):
             write_atomically(reload_marker, "")
         component.converge_text(changes, _drop_in(unit), text)
     if reload_marker.exists() and not changes.check_mode:

@@ -25,7 +25,7 @@ SHOW = ["sh", "-c", 'echo "$LC_ALL $LANGUAGE"']
 NEED_NO_LOCALE = {
     # OpenSSH has no translations, and the tests below hold the commands that it runs.
     *("access", "replication", "site_records", "dial", "lock_holder", "ssh", "tunnel", "upload", "bootstrap", "keys"),
-    *("direct", "cache", "source", "backup_fetch", "network_interfaces", "restore_prepare", "host_shutdown"),
+    *("host_session", "cache", "source", "backup_fetch", "network_interfaces", "restore_prepare", "host_shutdown"),
     # They run aictl's own code, the user's script for the vault's password, or an inventory script that prints JSON.
     *("lock", "node", "environment", "export"),
     # They take a tar stream, a sign of life from kubectl, or only the status of openssl.

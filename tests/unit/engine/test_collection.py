@@ -48,7 +48,7 @@ def test_the_wheel_holds_the_whole_collection_and_works_elsewhere(tmp_path):
         "ansible-playbook", "-v", "-i", "site/cluster.yml", "aictl.cluster.site", "--list-tasks", **elsewhere
     )
     assert f"playbook: {installed}" in done.stdout
-    assert "Create the cluster" in done.stdout
+    assert "Survey the host" in done.stdout
 
 
 def without_prose(options):
@@ -81,10 +81,10 @@ def options_that_say(options, words):
     return {name for name, option in options.items() if words in option["description"]}
 
 
-@pytest.mark.parametrize("path", [path for path in MODULES if "run_module" in path.read_text()], ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", [path for path in MODULES if "MODULE = " in path.read_text()], ids=lambda p: p.stem)
 def test_a_module_takes_what_it_documents(path):
     tree = ast.parse(path.read_text())
-    taken = {argument.arg: ast.literal_eval(argument.value) for argument in tree.body[-1].body[0].value.keywords}
+    taken = {argument.arg: ast.literal_eval(argument.value) for argument in tree.body[-2].value.keywords}
     options = documented_options(path)
     for name in options_that_say(options, "Only the action plugin reads it"):
         del options[name]

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from aictl.bundle.store import Store
-from aictl.engine import direct
+from aictl.engine import direct, host_session
 from aictl.engine.forks import forks_for, forks_of
 from aictl.engine.outcome import Outcome
 from aictl.errors import Cancelled
@@ -40,7 +40,9 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.execution imp
 from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import health
 from ansible_collections.aictl.cluster.plugins.module_utils.storage import fio
 
-pytestmark = pytest.mark.skipif(not Path(direct.SYSTEM).exists(), reason=f"the hosts' end needs {direct.SYSTEM}")
+pytestmark = pytest.mark.skipif(
+    not Path(host_session.SYSTEM).exists(), reason=f"the hosts' end needs {host_session.SYSTEM}"
+)
 GIB = 1 << 30
 HOSTS = ["gpu01", "gpu02", "npu01", "cpu01"]
 ON_GPU02 = 'case "$*" in *192.0.2.12*) {};; esac'
@@ -79,14 +81,16 @@ def not_mounted(hosts):
 
 def test_each_host_gets_its_own_arguments_and_its_error_comes_with_the_advice(campus, ssh_is):
     ssh_is()
-    outcome = ask_hosts(context_of(campus), harmless(), direct.LONG)
+    outcome = ask_hosts(context_of(campus), harmless(), host_session.LONG)
     assert causes(outcome) == not_mounted(HOSTS)
     assert {failure.advice for failure in outcome.failures} == {"Run `aictl storage list`."}
 
 
 def test_a_result_comes_back(campus, ssh_is, tmp_path):
     ssh_is()
-    outcome = ask_hosts(context_of(campus), {"gpu01": partial(backups.listing, folder=str(tmp_path))}, direct.LONG)
+    outcome = ask_hosts(
+        context_of(campus), {"gpu01": partial(backups.listing, folder=str(tmp_path))}, host_session.LONG
+    )
     assert (outcome.failures, outcome.results) == ([], {"gpu01": {"backups": []}})
 
 
@@ -113,7 +117,7 @@ def test_each_querys_function_takes_its_arguments_and_loads_from_what_is_sent(ca
     for call in asked.values():
         inspect.signature(call.func).bind(Changes(), **json.loads(json.dumps(call.keywords)))
     ssh_is()
-    outcome = ask_hosts(context_of(campus), {"gpu01": partial(asked["gpu01"], unknown=1)}, direct.LONG)
+    outcome = ask_hosts(context_of(campus), {"gpu01": partial(asked["gpu01"], unknown=1)}, host_session.LONG)
     assert "unexpected keyword argument 'unknown'" in causes(outcome)["gpu01"]
 
 
@@ -133,7 +137,7 @@ def test_a_host_that_hangs_is_named_with_the_step(campus, ssh_is, monkeypatch, m
         "exec cat >/dev/null" if marks < 2 else "cat >/dev/null; sleep 3 & wait",
         first=";".join(f"echo '{own}'" for own in lines),
     )
-    outcome = ask_hosts(context_of(campus), harmless(["gpu01"]), direct.Timeouts(0.5, 0.5))
+    outcome = ask_hosts(context_of(campus), harmless(["gpu01"]), host_session.Timeouts(0.5, 0.5))
     assert causes(outcome) == {"gpu01": f"{cause} in 0.5 s"}
 
 
@@ -143,14 +147,14 @@ def test_hosts_that_hang_are_waited_for_together(campus, ssh_is, tmp_path, monke
     monkeypatch.setattr(direct, "_TURN_S", 0.05)
     (begun := tmp_path / "begun").mkdir()
     ssh_is(first=f"touch {begun}/$$; while [ $(ls {begun} | wc -l) -lt 4 ]; do sleep 0.05; done")
-    assert causes(ask_hosts(context_of(campus), harmless(), direct.LONG)) == not_mounted(HOSTS)
+    assert causes(ask_hosts(context_of(campus), harmless(), host_session.LONG)) == not_mounted(HOSTS)
 
 
 def test_hosts_that_answer_take_turns(campus, ssh_is, tmp_path, monkeypatch):
     put(campus, ("ansible",), {"forks": "1"})
     monkeypatch.setattr(direct, "_TURN_S", 60)
     ssh_is(f"mkdir {tmp_path}/turn && sleep 0.1 && rmdir {tmp_path}/turn && echo alone; exit 255")
-    outcome = ask_hosts(context_of(campus), harmless(), direct.LONG)
+    outcome = ask_hosts(context_of(campus), harmless(), host_session.LONG)
     assert causes(outcome) == dict.fromkeys(HOSTS, "cannot be reached over SSH (alone)")
 
 
@@ -165,7 +169,7 @@ def test_hosts_that_answer_take_turns(campus, ssh_is, tmp_path, monkeypatch):
 )
 def test_a_host_that_fails_does_not_stop_the_others(campus, ssh_is, script, cause):
     ssh_is(first=ON_GPU02.format(script))
-    found = causes(ask_hosts(context_of(campus), harmless(["gpu01", "gpu02"]), direct.LONG))
+    found = causes(ask_hosts(context_of(campus), harmless(["gpu01", "gpu02"]), host_session.LONG))
     assert found.pop("gpu02").startswith(cause)
     assert found == not_mounted(["gpu01"])
 
@@ -182,7 +186,7 @@ def test_sudo_is_given_the_password_once_and_nothing_else(campus, ssh_is, tmp_pa
     (tmp_path / "sudo").chmod(0o755)
     (tmp_path / "sudo.tried").touch()
     context = context_of(campus, secrets=Secrets({"sudo": password} if password else {}))
-    assert cause in causes(ask_hosts(context, harmless(["gpu01"]), direct.LONG))["gpu01"]
+    assert cause in causes(ask_hosts(context, harmless(["gpu01"]), host_session.LONG))["gpu01"]
     assert (tmp_path / "sudo.tried").read_text().splitlines() == ([password] if password else [])
 
 
@@ -191,14 +195,14 @@ def test_a_user_whom_sudo_turns_away_is_brought_no_python(campus, ssh_is, tmp_pa
     ssh_is()
     (tmp_path / "sudo").write_text("#!/bin/sh\necho 'admin is not in the sudoers file.' >&2; exit 1")
     (tmp_path / "sudo").chmod(0o755)
-    outcome = ask_hosts(context_of(campus), harmless(["gpu01"]), direct.LONG)
+    outcome = ask_hosts(context_of(campus), harmless(["gpu01"]), host_session.LONG)
     assert causes(outcome) == {"gpu01": "its Python did not start: admin is not in the sudoers file."}
 
 
 def test_a_password_that_is_not_needed_does_no_harm(campus, ssh_is):
     ssh_is()
     context = context_of(campus, secrets=Secrets({"sudo": "pass\udcffword"}))
-    assert causes(ask_hosts(context, harmless(["gpu01"]), direct.LONG)) == not_mounted(["gpu01"])
+    assert causes(ask_hosts(context, harmless(["gpu01"]), host_session.LONG)) == not_mounted(["gpu01"])
 
 
 def test_a_host_with_no_python_is_brought_the_bundles(campus, ssh_is, tmp_path, monkeypatch):
@@ -209,9 +213,9 @@ def test_a_host_with_no_python_is_brought_the_bundles(campus, ssh_is, tmp_path, 
         archive.add(tmp_path / "python", "python")
     made = {"files": {"python": Store().add_bytes((tmp_path / "python.tgz").read_bytes())}}
     monkeypatch.setattr("aictl.onboard.python.add_artifact", lambda *_: made)
-    absent = f"sed 's,{direct.SYSTEM},/absent,g; s,{direct.INSTALLED},/absent,g'"
+    absent = f"sed 's,{host_session.SYSTEM},/absent,g; s,{host_session.INSTALLED},/absent,g'"
     ssh_is(f'for line; do :; done; HOME="{tmp_path}/a home" exec sh -c "$(printf %s "$line" | {absent})"')
-    assert causes(ask_hosts(context_of(campus), harmless(["gpu01"]), direct.LONG)) == not_mounted(["gpu01"])
+    assert causes(ask_hosts(context_of(campus), harmless(["gpu01"]), host_session.LONG)) == not_mounted(["gpu01"])
     assert len(list(tmp_path.glob("a home/.cache/aictl/*/python/bin/python3"))) == 1
 
 
@@ -225,7 +229,7 @@ def test_the_caller_hears_who_is_waited_for_and_can_cancel(campus, ssh_is, tmp_p
             cancelled.set()
 
     with pytest.raises(Cancelled):
-        ask_hosts(context_of(campus, emit=follow, cancelled=cancelled), harmless(), direct.LONG, causes)
+        ask_hosts(context_of(campus, emit=follow, cancelled=cancelled), harmless(), host_session.LONG, causes)
     assert events[-2].result_so_far == not_mounted(["gpu01", "npu01", "cpu01"])
     assert isinstance(events[-1], WaitingEnded)
     assert not Path("/proc", (tmp_path / "pid").read_text().strip()).exists()

@@ -56,5 +56,5 @@ def test_a_module_explains_a_full_disk(monkeypatch):
     result = {}
     stand_in = SimpleNamespace(check_mode=False, params={}, fail_json=result.update)
     monkeypatch.setattr(module, "AnsibleModule", lambda **_: stand_in)
-    module.run_module(full_disk)
+    module.Module(full_disk).run()
     assert "Free some space on the host" in result["advice"]

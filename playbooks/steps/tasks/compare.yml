@@ -1,0 +1,20 @@
+---
+# A round trip for each task and host costs far more than the work of a task that changes nothing. So the roles are
+# compared first, in one SSH command for each host. The first stage that differs is entered alone, and the later ones
+# are compared again. If any of those differs too, all hosts go on from there to the end.
+- name: Compare the hosts with the roles
+  aictl.cluster.run_drift_info:
+    after: "{{ drift.stages[-1] if drift is defined else omit }}"
+  when: inventory_hostname != ansible_play_batch[0]
+  register: host_drift
+
+- name: Compare the first host and the cluster with the roles
+  aictl.cluster.run_drift_info:
+    after: "{{ drift.stages[-1] if drift is defined else omit }}"
+    other_hosts: host_drift
+  run_once: true
+  register: drift
+
+- name: Enter what differs
+  ansible.builtin.include_tasks: enter.yml
+  when: drift.stages | length > 0

@@ -1,0 +1,88 @@
+"""Finds the stages of `apply` that have work to do; see the module of this name."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import Any, TypedDict
+
+from ansible_collections.aictl.cluster.plugins.plugin_utils.action import ControllerAction, Result
+from ansible_collections.aictl.cluster.plugins.plugin_utils.comparison import Comparison, Findings
+from ansible_collections.aictl.cluster.plugins.plugin_utils.stages import stages
+
+
+class HostDrift(TypedDict):
+    # The first that differs, and how.
+    stage: str | None
+    cause: str | None
+    # Of the stages before that one.
+    notes_by_stage: dict[str, list[str]]
+    registered: dict[str, Any]
+
+
+def _stages_after(last: str | None) -> list[str]:
+    names = list(stages())
+    return names[names.index(last) + 1 :] if last else names
+
+
+def _notes(drifts: Mapping[str, HostDrift], skipped: Mapping[str, Sequence[str]]) -> list[dict[str, str]]:
+    """Those of the stages that each host skips. Ansible gives the others."""
+    return [
+        {"host": host, "what": note}
+        for host, drift in drifts.items()
+        for stage in skipped[host]
+        for note in drift["notes_by_stage"].get(stage, [])
+    ]
+
+
+class ActionModule(ControllerAction):
+    def _compare(self, comparison: Comparison, names: Sequence[str]) -> tuple[HostDrift, list[dict[str, str]]]:
+        drift = HostDrift(stage=None, cause=None, notes_by_stage={}, registered=comparison.registered)
+        changes: list[dict[str, str]] = []
+        with closing(comparison):
+            for name in names:
+                findings = Findings()
+                try:
+                    comparison.compare(stages()[name], findings)
+                except Exception as error:  # Ansible meets a fault again, and reports it under the right task.
+                    drift["stage"], drift["cause"] = name, str(error)
+                    if not self._task.check_mode:
+                        changes += findings.changes
+                    break
+                drift["notes_by_stage"][name] = findings.notes
+                changes += findings.changes
+        return drift, changes
+
+    def _conclude(self, variables: dict[str, Any], names: list[str], register: str, is_last: bool) -> Result:
+        first, *others = variables["ansible_play_batch"]
+        drifts: dict[str, HostDrift] = {host: variables["hostvars"][host][register] for host in others}
+        # Not further, because the cluster's tasks would wait for what those hosts lack.
+        end = min((names.index(own["stage"]) for own in drifts.values() if own["stage"]), default=len(names))
+        results = {host: dict(own["registered"]) for host, own in drifts.items()}
+        drifts[first], changes = self._compare(Comparison(self, variables, results), names[:end])
+        differing = {own["stage"] for own in drifts.values() if own["stage"]}
+        start = min(map(names.index, differing), default=len(names))
+        is_last = is_last or len(differing) > 1
+        if is_last:
+            entered, hosts = names[start:], [first, *others]
+        else:
+            entered = names[start : start + 1]
+            hosts = [first, *(host for host in others if drifts[host]["stage"])]
+        skipped = {host: names[:start] if host in hosts else names[: start + 1] for host in drifts}
+        for note in (notes := _notes(drifts, skipped)):
+            self._display.warning(note["what"])
+        return {
+            "stages": entered,
+            "hosts": hosts,
+            "is_last": is_last,
+            "causes": {host: f"{own['stage']}: {own['cause']}" for host, own in drifts.items() if own["stage"]},
+            "registered": drifts[first]["registered"],
+            "host_notes": notes,
+            "changed": bool(changes),
+            "changes": changes,
+        }
+
+    def act(self, variables: dict[str, Any]) -> Result:
+        _unused, arguments = self.validate_argument_spec({"after": {"type": "str"}, "other_hosts": {"type": "str"}})
+        names = _stages_after(arguments["after"])
+        if arguments["other_hosts"]:
+            return self._conclude(variables, names, arguments["other_hosts"], is_last=bool(arguments["after"]))
+        return dict(self._compare(Comparison(self, variables, None), names)[0])
