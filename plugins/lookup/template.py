@@ -2,8 +2,10 @@
 
 DOCUMENTATION = """
 name: template
-short_description: Ansible's template lookup, without its deep copy of every variable
-description: That copy takes longer than the rest of a task, and grows with the site.
+short_description: Render a role's template
+description:
+  - Ansible's own lookup first makes a deep copy of every variable, which takes longer than the rest of a task.
+  - This one has no options, and gives the template no variables of its own.
 author: The aictl maintainers (!UNKNOWN)
 options:
   _terms:
@@ -24,18 +26,21 @@ _raw:
   elements: str
 """
 
+from pathlib import Path
 from typing import Any
 
-from ansible.plugins.loader import lookup_loader
+from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
-
-
-class _CopiedShallowly(dict[str, Any]):
-    def __deepcopy__(self, memo: Any) -> dict[str, Any]:
-        return dict(self)
+from ansible.template import trust_as_template
 
 
 class LookupModule(LookupBase):
+    def _render(self, name: str, variables: Any) -> Any:
+        if not (found := self.find_file_in_search_path(variables, "templates", name)):
+            raise AnsibleError(f"there is no template {name}")
+        file = Path(found)
+        templar = self._templar.copy_with_new_env(available_variables=variables, searchpath=[str(file.parent)])
+        return templar.template(trust_as_template(file.read_text(encoding="utf-8")), escape_backslashes=False)
+
     def run(self, terms: list[str], variables: Any = None, **_: Any) -> list[Any]:
-        builtin = lookup_loader.get("ansible.builtin.template", loader=self._loader, templar=self._templar)
-        return list(builtin.run(terms, _CopiedShallowly(variables.copy())))
+        return [self._render(name, variables) for name in terms]

@@ -51,8 +51,9 @@ def _environment(site: Site, config: Path, forks: int) -> dict[str, str]:
         "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
         "LANGUAGE": "C",
     }
-    if site.settings.ansible.strategy == "mitogen" and importlib.util.find_spec("ansible_mitogen"):
-        environment["ANSIBLE_STRATEGY"] = "aictl.cluster.lean"
+    if site.settings.ansible.strategy == "mitogen" and (mitogen := importlib.util.find_spec("ansible_mitogen")):
+        environment["ANSIBLE_STRATEGY"] = "mitogen_linear"
+        environment["ANSIBLE_STRATEGY_PLUGINS"] = str(Path(str(mitogen.origin)).parent / "plugins/strategy")
     return environment
 
 
