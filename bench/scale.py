@@ -3,10 +3,12 @@
 import argparse
 import contextlib
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import hollow
@@ -28,7 +30,7 @@ storage:
     data: {path: /data, source: "192.0.2.20:/data"}
 """
 LINKS = {"eth0": {"untagged": "service"}}
-_MOST_MIB, _RATIO, _GROWTH = 4096, 30, 1.2
+_MOST_MIB, _GROWTH = 1536, 1.2
 # What five lost hosts may add to `status`.
 _LOST_HOSTS_S = 15
 
@@ -49,17 +51,55 @@ def report_of(folder: Path, *words: str) -> dict:
     return json.loads(done.stdout)
 
 
-def measure_size(folder: Path, size: int, peaks: list[int]) -> dict[str, float]:
-    aictl, floor = ["aictl", "-C", folder], floor_b(folder)
-    measure(floor)  # Opens the connections.
-    times = {"floor B": measure(floor), "status": measure([*aictl, "status"], peaks)}
-    times |= {"doctor": measure([*aictl, "doctor"], peaks, statuses=(0, 1))}
-    times |= {"apply": measure([*aictl, "apply", "--yes"], peaks)}
-    if changes := json.loads(max(folder.glob(".aictl/runs/*/run.json")).read_bytes())["changes"]:
+def _changes_of_last_run(folder: Path) -> list[dict[str, str]]:
+    return json.loads(max(folder.glob(".aictl/runs/*/run.json")).read_bytes())["changes"]
+
+
+def _apply_unchanged(folder: Path, peaks: list[int]) -> float:
+    seconds = measure(["aictl", "-C", folder, "apply", "--yes"], peaks)
+    if changes := _changes_of_last_run(folder):
         sys.exit(f"that apply had something to change: {changes[:5]}")
-    times |= {"plan": measure([*aictl, "plan"], peaks)}
-    print(size, times, f"{max(peaks) / 2**20:.0f} MiB", file=sys.stderr)
-    return {f"{name}, {size}": seconds for name, seconds in times.items()}
+    return seconds
+
+
+def _apply_on_stock(folder: Path) -> float:
+    before = (file := folder / "cluster.yml").read_text()
+    file.write_text(f"{before}ansible: {{strategy: linear}}\n")
+    try:
+        return _apply_unchanged(folder, [])
+    finally:
+        file.write_text(before)
+
+
+def _apply_one_setting(folder: Path, peaks: list[int]) -> float:
+    editor = Editor(folder / "cluster.yml")
+    editor.put(("hosts", "gpu02", "labels"), {"round": f"at-{time.time_ns()}"})
+    editor.save()
+    seconds = measure(["aictl", "-C", folder, "apply", "--yes"], peaks)
+    if [change["host"] for change in _changes_of_last_run(folder)] != ["gpu02"]:
+        sys.exit(f"that apply was to change one label: {_changes_of_last_run(folder)[:5]}")
+    return seconds
+
+
+def measure_size(folder: Path, size: int, peaks: list[int]) -> dict[str, float]:
+    """Medians, of which it prints the spread. The commands take turns, so a slow spell falls on all alike."""
+    aictl, floor = ["aictl", "-C", folder], floor_b(folder)
+    commands = {
+        "floor B": partial(measure, floor),
+        "status": partial(measure, [*aictl, "status"], peaks),
+        "doctor": partial(measure, [*aictl, "doctor"], peaks, statuses=(0, 1)),
+        "apply": partial(_apply_unchanged, folder, peaks),
+        "plan": partial(measure, [*aictl, "plan"], peaks),
+        "apply on the stock strategy": partial(_apply_on_stock, folder),
+        "apply of one setting": partial(_apply_one_setting, folder, peaks),
+    }
+    measure(floor)  # Opens the connections.
+    rounds = [{name: command() for name, command in commands.items()} for _ in range(1 if size >= 128 else 3)]
+    times = {name: [own[name] for own in rounds] for name in commands}
+    for name, own in times.items():
+        print(f"{name}, {size}: {min(own):.2f} to {max(own):.2f} s", file=sys.stderr)
+    print(f"Peak memory up to {size} hosts: {max(peaks) / 2**20:.0f} MiB", file=sys.stderr)
+    return {f"{name}, {size}": statistics.median(own) for name, own in times.items()}
 
 
 def lose_five(folder: Path, names: list[str], status_s: float) -> bool:
@@ -95,7 +135,8 @@ def grow(folder: Path, size: int) -> list[str]:
 
 
 def targets_at(size: int) -> dict[str, float]:
-    return {"apply": _RATIO, "plan": _RATIO, "status": 0.5 if size >= 128 else 1.5, "doctor": 2}
+    applies = {"apply": 5, "plan": 5, "apply on the stock strategy": 12, "apply of one setting": 7}
+    return applies | {"status": 0.5 if size >= 128 else 1.5, "doctor": 2}
 
 
 def run(folder: Path, sizes: list[int]) -> bool:
