@@ -5,7 +5,8 @@ import zlib
 from typing import Any
 
 from aictl.cluster.preflight import Problem
-from ansible_collections.aictl.cluster.plugins.plugin_utils.action import Action, Result, failure
+from ansible_collections.aictl.cluster.plugins.plugin_utils.action import Result, failure
+from ansible_collections.aictl.cluster.plugins.plugin_utils.direct_modules import ReadingAction
 from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this_run
 
 _MODULE = "aictl.cluster.package_dry_run"
@@ -16,7 +17,7 @@ _NEW_BUNDLE = (
 )
 
 
-class ActionModule(Action):
+class ActionModule(ReadingAction):
     def _dry_run(self, variables: dict[str, Any], index: str, wanted: dict[str, Any] | None) -> Result:
         from aictl.bundle.repository import index_files
         from aictl.bundle.store import Store
