@@ -7,7 +7,7 @@ import pytest
 
 from lab_site import needs_lab
 
-pytestmark = [needs_lab, pytest.mark.full, pytest.mark.usefixtures("share")]
+pytestmark = [needs_lab, pytest.mark.full]
 CONFIG = "/etc/containerd/config.toml"
 # The host, what is done there by hand, and what `plan` then says.
 DRIFT = {
@@ -24,6 +24,12 @@ DRIFT = {
         "apply the nodes' right to list each other",
     ),
 }
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _applied(site, share):
+    """The share has come with links, which only `apply` sets up."""
+    site.apply()
 
 
 def roles_entered(report):
