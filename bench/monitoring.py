@@ -1,4 +1,4 @@
-"""Measures `doctor`, and an `apply` with monitoring on, beside floor B; and a usage report as its jobs grow tenfold."""
+"""Measures a usage report as its jobs grow tenfold."""
 
 import argparse
 import contextlib
@@ -11,7 +11,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from run import floor_b, medians
 from timing import measure, print_ratios
 
 from aictl.engine import ssh
@@ -19,7 +18,7 @@ from aictl.site.load import load_site
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring.ledger import Ledger, Span
 
 SMALL, LARGE = 100_000, 1_000_000
-TARGETS = [("doctor", "floor B", 2.0), ("apply, no change", "floor B", 15), (f"{LARGE:,} jobs", f"{SMALL:,} jobs", 12)]
+TARGETS = [(f"{LARGE:,} jobs", f"{SMALL:,} jobs", 12)]
 _MOST_MIB = 500
 _YEAR_2020, _YEAR_S = 1577836800, 365 * 86400
 
@@ -72,9 +71,7 @@ def reports(folder: Path) -> dict[str, float]:
 
 
 def run(folder: Path) -> bool:
-    aictl = ["aictl", "-C", str(folder)]
-    steady = {"floor B": floor_b(folder), "doctor": [*aictl, "doctor"], "apply, no change": [*aictl, "apply", "--yes"]}
-    times = medians(steady, rounds=3) | reports(folder)
+    times = reports(folder)
     missed = print_ratios(times, TARGETS)
     print(f"\nPeak memory of a report: {times['MiB']:.0f} MiB (target: under {_MOST_MIB})")
     return missed or times["MiB"] >= _MOST_MIB

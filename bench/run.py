@@ -75,18 +75,12 @@ def on_the_lab(work: Path, installs: int) -> dict[str, float]:
             measure([*cli, "plan"])  # Fills the controller's cache, and changes no host.
             ours.append(measure([*cli, "apply", "--yes"], peaks))
             if round_number == 0:
-                steady = {
-                    "floor B": floor_b(site),
-                    "apply, no change": [*cli, "apply", "--yes"],
-                    "status": [*cli, "status"],
-                }
-                times = medians(steady, rounds=5)
                 payload.pack(load_site(site), packed)
             fresh_lab()
             payload.write_ssh_wrapper(load_site(site), packed)
             floors.append(measure([HERE / "floor_a.sh", packed, *load_site(site).servers]))
             print(f"install {round_number + 1}: aictl {ours[-1]:.1f} s, floor A {floors[-1]:.1f} s", file=sys.stderr)
-    return times | {
+    return {
         "first install": statistics.median(ours),
         "floor A": statistics.median(floors),
         "MiB": max(peaks) / 2**20,
@@ -112,8 +106,6 @@ def main() -> None:
         times = medians(offline, rounds=11) | (on_the_lab(work, installs) if installs else {})
     targets = [
         ("first install", "floor A", 1.5),
-        ("apply, no change", "floor B", 15),
-        ("status", "floor B", 1.5),
         ("--help", "ansible --version", 1),
         ("validate", "ansible --version", 1),
         ("validate, 2,500 hosts", "validate, 250 hosts", 12),

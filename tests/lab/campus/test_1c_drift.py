@@ -54,5 +54,6 @@ def test_plan_names_the_drift_and_apply_repairs_it(site, kinds):
         site.ssh(host, line)
     for report in (site.json("plan"), site.apply()):
         assert_names(report["changes"], kinds)
-        assert len(roles_entered(report)) == 1 or len(kinds) > 1
+        # Nothing differs there, so only several differences make a run go through it.
+        assert ("nodes" in roles_entered(report)) == (len(kinds) > 1)
     assert site.json("plan")["changes"] == []
