@@ -1,4 +1,5 @@
 ---
+# Later stages read these as if the tasks had run. `register` keeps only one variable, so they are set here.
 - name: Keep what the skipped stages would have registered
   ansible.builtin.set_fact:
     "{{ item.key }}": "{{ item.value }}"  # noqa: var-naming[no-jinja]
