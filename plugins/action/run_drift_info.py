@@ -33,6 +33,13 @@ def _notes(drifts: Mapping[str, HostDrift], skipped: Mapping[str, Sequence[str]]
     ]
 
 
+def _with_cluster(first: HostDrift, cluster: HostDrift) -> HostDrift:
+    """Ansible runs the cluster's tasks as the first host's."""
+    earlier = cluster if cluster["stage"] else first
+    notes = {stage: [*own, *cluster["notes_by_stage"].get(stage, [])] for stage, own in first["notes_by_stage"].items()}
+    return {**earlier, "notes_by_stage": notes, "registered": cluster["registered"]}
+
+
 class ActionModule(ControllerAction):
     def _compare(self, comparison: Comparison, names: Sequence[str]) -> tuple[HostDrift, list[dict[str, str]]]:
         drift = HostDrift(stage=None, cause=None, notes_by_stage={}, registered=comparison.registered)
@@ -53,11 +60,12 @@ class ActionModule(ControllerAction):
 
     def _conclude(self, variables: dict[str, Any], names: list[str], register: str, is_last: bool) -> Result:
         first, *others = variables["ansible_play_batch"]
-        drifts: dict[str, HostDrift] = {host: variables["hostvars"][host][register] for host in others}
+        drifts: dict[str, HostDrift] = {host: variables["hostvars"][host][register] for host in (first, *others)}
         # Not further, because the cluster's tasks would wait for what those hosts lack.
         end = min((names.index(own["stage"]) for own in drifts.values() if own["stage"]), default=len(names))
         results = {host: dict(own["registered"]) for host, own in drifts.items()}
-        drifts[first], changes = self._compare(Comparison(self, variables, results), names[:end])
+        of_cluster, changes = self._compare(Comparison(self, variables, results), names[:end])
+        drifts[first] = _with_cluster(drifts[first], of_cluster)
         differing = {own["stage"] for own in drifts.values() if own["stage"]}
         start = min(map(names.index, differing), default=len(names))
         is_last = is_last or len(differing) > 1
@@ -81,8 +89,8 @@ class ActionModule(ControllerAction):
         }
 
     def act(self, variables: dict[str, Any]) -> Result:
-        _unused, arguments = self.validate_argument_spec({"after": {"type": "str"}, "other_hosts": {"type": "str"}})
+        _unused, arguments = self.validate_argument_spec({"after": {"type": "str"}, "hosts": {"type": "str"}})
         names = _stages_after(arguments["after"])
-        if arguments["other_hosts"]:
-            return self._conclude(variables, names, arguments["other_hosts"], is_last=bool(arguments["after"]))
+        if arguments["hosts"]:
+            return self._conclude(variables, names, arguments["hosts"], is_last=bool(arguments["after"]))
         return dict(self._compare(Comparison(self, variables, None), names)[0])

@@ -6,8 +6,8 @@ short_description: Find the stages of site.yml that have work to do
 description:
   - An action plugin. It reads the roles' tasks, and runs their modules in one SSH command, up to the first that would
     change something.
-  - It runs first on every host but the play's first, and then once with O(other_hosts). That second call compares the
-    first host, goes through the tasks that run once, and says what is to be entered.
+  - It runs first on every host, and then once with O(hosts). That second call goes through the tasks that run once,
+    and says what is to be entered.
   - Outside check mode the modules do their bookkeeping, and the arrays and the tenants are brought up to date.
 author: The aictl maintainers (!UNKNOWN)
 options:
@@ -15,20 +15,19 @@ options:
     description:
       - The stage that was entered last. Only later ones are compared, and all are entered from the first that differs.
     type: str
-  other_hosts:
-    description: The name of the variable in which the other hosts have registered their results.
+  hosts:
+    description: The name of the variable in which the hosts have registered their results.
     type: str
 """
 
 EXAMPLES = """
-- name: Compare the other hosts
+- name: Compare the hosts
   aictl.cluster.run_drift_info:
-  when: inventory_hostname != ansible_play_batch[0]
   register: host_drift
 
-- name: Compare the first host and the cluster
+- name: Compare the cluster
   aictl.cluster.run_drift_info:
-    other_hosts: host_drift
+    hosts: host_drift
   run_once: true
   register: drift
 """
@@ -36,7 +35,7 @@ EXAMPLES = """
 RETURN = """
 stage:
   description: The first stage that differs on this host, or null.
-  returned: without O(other_hosts)
+  returned: without O(hosts)
   type: str
 registered:
   description: What the compared tasks would have registered for this host.
@@ -44,20 +43,20 @@ registered:
   type: dict
 stages:
   description: The stages to enter. It is empty if nothing differs.
-  returned: with O(other_hosts)
+  returned: with O(hosts)
   type: list
   elements: str
 hosts:
   description: The hosts that are to enter them.
-  returned: with O(other_hosts)
+  returned: with O(hosts)
   type: list
   elements: str
 is_last:
   description: Whether no stage is left to compare after those.
-  returned: with O(other_hosts)
+  returned: with O(hosts)
   type: bool
 causes:
   description: By host, the first difference.
-  returned: with O(other_hosts)
+  returned: with O(hosts)
   type: dict
 """

@@ -60,6 +60,7 @@ class _Scope(NamedTuple):
     # Those that the roles define, and those of `vars`.
     of_roles: Mapping[str, Any]
     of_tasks: Mapping[str, Any]
+    runs_once: bool = False
 
 
 @dataclass
@@ -95,19 +96,23 @@ def action_plugin_of(module: str) -> type[Action]:
     return Action
 
 
+def _is_module(keyword: str) -> bool:
+    return keyword == SLURP or keyword.startswith("aictl.cluster.")
+
+
 def _conditions(given: Any) -> list[Any]:
     return given if isinstance(given, list) else [given]
 
 
 class Comparison:
     def __init__(
-        self, caller: Action, variables: Mapping[str, Any], others_results: Mapping[str, dict[str, Any]] | None
+        self, caller: Action, variables: Mapping[str, Any], hosts_results: Mapping[str, dict[str, Any]] | None
     ) -> None:
-        """With the other hosts' results, it also goes through the tasks that run once."""
-        self.registered: dict[str, Any] = {}
+        """It goes through the host's own tasks. With what those gave on all hosts, it takes those that run once."""
         self._caller, self._host = caller, str(variables["inventory_hostname"])
-        self._includes_run_once = others_results is not None
-        hostvars = _WithResults(variables["hostvars"], {**(others_results or {}), self._host: self.registered})
+        self._is_of_cluster = hosts_results is not None
+        self.registered: dict[str, Any] = dict((hosts_results or {}).get(self._host, {}))
+        hostvars = _WithResults(variables["hostvars"], {**(hosts_results or {}), self._host: self.registered})
         self._variables = {**variables, "hostvars": hostvars}
         self._sessions: dict[str, HostSession] = {}
         self._findings = Findings()
@@ -141,8 +146,11 @@ class Comparison:
 
     def _file(self, name: str, scope: _Scope) -> None:
         for task in read(scope.role / "tasks" / name):
-            if self._includes_run_once or not task.get("run_once"):
-                self._task(task, scope._replace(of_tasks={**scope.of_tasks, **task.get("vars", {})}))
+            runs_once = scope.runs_once or bool(task.get("run_once"))
+            # An import may hold tasks of both kinds, and a condition may read the results of both.
+            if runs_once == self._is_of_cluster or (self._is_of_cluster and not any(map(_is_module, task))):
+                variables = {**scope.of_tasks, **task.get("vars", {})}
+                self._task(task, scope._replace(of_tasks=variables, runs_once=runs_once))
 
     def _task(self, task: Task, scope: _Scope) -> None:
         if "loop" in task:
@@ -163,7 +171,7 @@ class Comparison:
             self._file(task[action], scope)
         elif action == IMPORT_ROLE:
             self._role(task[action], scope)
-        elif action == SLURP or action.startswith("aictl.cluster."):
+        elif _is_module(action):
             return self._module(task, action, scope)
         # An include is there for work that is seldom due, such as a reboot.
         elif action != ASSERT or not self._holds(task[action]["that"], scope):

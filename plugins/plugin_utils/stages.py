@@ -17,7 +17,8 @@ IMPORT_TASKS = "ansible.builtin.import_tasks"
 
 @cache
 def read(path: Path) -> Any:
-    return DataLoader().load_from_file(str(path), trusted_as_template=True)
+    """Nothing changes what this gives, so it need not be the copy that Ansible would make."""
+    return DataLoader().load_from_file(str(path), unsafe=True, trusted_as_template=True)
 
 
 def role_folder(name: str) -> Path:

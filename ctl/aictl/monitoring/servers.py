@@ -1,6 +1,7 @@
 """Prometheus and Alertmanager, asked from their own host through SSH, so that it works wherever SSH does."""
 
 import json
+import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any, NamedTuple
@@ -11,6 +12,8 @@ from aictl.site.model import Site
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring.deployment import PROGRAMS
 
 _TOOL = str(PROGRAMS / "tool")
+# Longer than ssh waits, so that it can say why a host does not answer.
+_ANSWER_S = ssh.CONNECT_TIMEOUT_S + 5
 
 
 class Request(NamedTuple):
@@ -39,7 +42,15 @@ def complaint(host: str, status: int, said: str) -> str:
 
 
 def run_tool(site: Site, host: str, *arguments: str) -> Any:
-    done = ssh.run_as_root(site, host, _TOOL, *arguments)
+    try:
+        done = ssh.run_as_root(site, host, _TOOL, *arguments, timeout=_ANSWER_S)
+    except subprocess.TimeoutExpired:
+        raise AictlError(
+            "{host}: it gave no answer in {seconds} s. Run `aictl doctor`.",
+            "command_failed",
+            host=host,
+            seconds=_ANSWER_S,
+        ) from None
     if done.returncode:
         raise AictlError("{problem}", "command_failed", problem=complaint(host, done.returncode, done.stderr))
     return json.loads(done.stdout)

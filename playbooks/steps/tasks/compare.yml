@@ -5,13 +5,12 @@
 - name: Compare the hosts with the roles
   aictl.cluster.run_drift_info:
     after: "{{ drift.stages[-1] if drift is defined else omit }}"
-  when: inventory_hostname != ansible_play_batch[0]
   register: host_drift
 
-- name: Compare the first host and the cluster with the roles
+- name: Compare the cluster with the roles
   aictl.cluster.run_drift_info:
     after: "{{ drift.stages[-1] if drift is defined else omit }}"
-    other_hosts: host_drift
+    hosts: host_drift
   run_once: true
   register: drift
 

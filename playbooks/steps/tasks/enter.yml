@@ -3,7 +3,7 @@
 - name: Keep what the skipped stages would have registered
   ansible.builtin.set_fact:
     "{{ item.key }}": "{{ item.value }}"  # noqa: var-naming[no-jinja]
-  loop: "{{ (drift if host_drift is skipped else host_drift).registered | dict2items }}"
+  loop: "{{ (drift if inventory_hostname == ansible_play_batch[0] else host_drift).registered | dict2items }}"
   loop_control: {label: "{{ item.key }}"}
 
 - name: Enter the stages

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
+from urllib.parse import quote
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators import burn_in
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import (
@@ -13,6 +14,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.execution imp
     retry,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import drain
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import Kubectl, is_ready
 
@@ -22,7 +24,7 @@ _PAUSED = "paused."
 # CoreDNS and the pod network tolerate this key, so that a bad card costs no more than its own node.
 TAINT = "CriticalAddonsOnly"
 UNPROVED, FAILED = "cards-unproved", "cards-failed-burn-in"
-_PLUGIN_PODS = "--selector=app.kubernetes.io/component in (device-plugin,hami-device-plugin)"
+_PLUGINS = ["device-plugin", "hami-device-plugin"]
 
 
 class HostResult(burn_in.Result):
@@ -48,8 +50,9 @@ def _label(kubectl: Kubectl, name: str, value: str | None) -> None:
     retry(lambda: kubectl.run("label", "--overwrite", "node", name, f"{LABEL}={value}" if value else f"{LABEL}-"), 30)
 
 
-def _plugin_pods(kubectl: Kubectl) -> dict[str, Item]:
-    pods = kubectl.items("pods", "--namespace=kube-system", _PLUGIN_PODS)
+def _pods_by_node(api: Api, components: Sequence[str]) -> dict[str, Item]:
+    selector = quote(f"app.kubernetes.io/component in ({','.join(components)})")
+    pods = api.items(f"/api/v1/namespaces/kube-system/pods?labelSelector={selector}")
     return {pod["spec"].get("nodeName"): pod for pod in pods}
 
 
@@ -67,7 +70,7 @@ def assign(changes: Changes, address: str, cluster_exists: bool, plugins: Mappin
     kubectl = Kubectl(address)
     if (cluster_exists or not changes.check_mode) and not kubectl.answers(changes):
         return
-    nodes = kubectl.nodes() if cluster_exists or not changes.check_mode else {}
+    nodes = Api(address).nodes() if cluster_exists or not changes.check_mode else {}
     for name, plugin in sorted(plugins.items()):
         what = f"run the device plugin {plugin}" if plugin else "stop the device plugin"
         if _plugin(nodes.get(name, {})) != plugin and changes.make(what, host=name):
@@ -86,8 +89,7 @@ def pause(changes: Changes, address: str, nodes: Sequence[str], paused: bool) ->
                 _label(kubectl, name, _PAUSED + plugin if paused else plugin.removeprefix(_PAUSED))
 
     def require_gone() -> None:
-        holders = kubectl.items("pods", "--namespace=kube-system", _PLUGIN_PODS.replace(")", ",card-exporter)"))
-        if left := sorted({pod["spec"].get("nodeName") for pod in holders} & set(nodes)):
+        if left := sorted(_pods_by_node(Api(address), [*_PLUGINS, "card-exporter"]).keys() & nodes):
             raise HostError(
                 f"the device plugin does not stop on {', '.join(left)}", "Read `journalctl -u kubelet` there."
             )
@@ -96,8 +98,8 @@ def pause(changes: Changes, address: str, nodes: Sequence[str], paused: bool) ->
         retry(require_gone, 120)
 
 
-def _offer_problems(kubectl: Kubectl, wanted: burn_in.Nodes) -> dict[str, str]:
-    nodes, pods, found = kubectl.nodes(), _plugin_pods(kubectl), {}
+def _offer_problems(api: Api, wanted: burn_in.Nodes) -> dict[str, str]:
+    nodes, pods, found = api.nodes(), _pods_by_node(api, _PLUGINS), {}
     for name, cards in wanted.items():
         offered, pod = nodes[name]["status"].get("allocatable", {}), pods.get(name, {})
         # Until kubelet's next report, the Node still shows what the last plugin offered.
@@ -114,8 +116,8 @@ def _offer_problems(kubectl: Kubectl, wanted: burn_in.Nodes) -> dict[str, str]:
     return found
 
 
-def _plugin_log(kubectl: Kubectl, name: str) -> str:
-    if not (pod := _plugin_pods(kubectl).get(name)):
+def _plugin_log(api: Api, name: str) -> str:
+    if not (pod := _pods_by_node(api, _PLUGINS).get(name)):
         return ""
     statuses = [*pod["status"].get("initContainerStatuses", []), *pod["status"].get("containerStatuses", [])]
     stuck: Item = next((status for status in statuses if not status["ready"]), {})
@@ -135,21 +137,21 @@ def prove(
     """A plugin's pod is ready only after the vendor's tool has listed the cards from inside a container."""
     if changes.check_mode:
         return
-    kubectl, failed = Kubectl(address), dict(problems)
+    kubectl, api, failed = Kubectl(address), Api(address), dict(problems)
     healthy = {name: cards for name, cards in nodes.items() if cards and name not in failed}
     offer_problems: dict[str, str] = {}
 
     def require_offers() -> None:
         nonlocal offer_problems
         offer_problems = dict.fromkeys(healthy, "the API does not answer")
-        if offer_problems := _offer_problems(kubectl, healthy):
+        if offer_problems := _offer_problems(api, healthy):
             raise HostError("")
 
     try:
-        retry(require_offers, timeout)
+        retry(require_offers, timeout, pause=0.25)
     except HostError:
-        failed.update({name: problem + _plugin_log(kubectl, name) for name, problem in offer_problems.items()})
-    found = kubectl.nodes()
+        failed.update({name: problem + _plugin_log(api, name) for name, problem in offer_problems.items()})
+    found = api.nodes()
     waiting = {name: why for name in nodes if name not in failed and (why := taint_reason(found[name]))}
     if burnin:
         new = {name: healthy[name] for name in waiting if name in healthy}

@@ -28,10 +28,17 @@ class File(TypedDict, total=False):
     restart: bool
 
 
-def converge_text(changes: Changes, path: Path, wanted: str, mode: int | None = None, secret: bool = False) -> None:
-    """With no mode, an existing file keeps its own."""
+def converge_mode(changes: Changes, path: Path, mode: int) -> None:
+    if mode_of(path) not in (mode, None) and changes.make(f"set the mode of {path} to {mode:04o}"):
+        path.chmod(mode)
+
+
+def converge_text(changes: Changes, path: Path, wanted: str, mode: int | None = 0o644, secret: bool = False) -> None:
+    """No mode is for a file of the host's own that aictl only edits. It keeps the mode that it has."""
     found = read_text(path)
     if found == wanted and path.exists():
+        if mode:
+            converge_mode(changes, path, mode)
         return
     if not secret:
         before, after = (text.encode(errors="surrogateescape").decode(errors="replace") for text in (found, wanted))
@@ -50,8 +57,7 @@ def _converge_file(changes: Changes, file: File, mirrors: Mirrors, stale_marker:
     """Says whether the unit must read the file again."""
     path, mode, digest = Path(file["path"]), int(file["mode"], 8), file.get("digest")
     if sha256_of(path) == digest if digest else path.exists() and read_text(path) == file["content"]:
-        if mode_of(path) != mode and changes.make(f"set the mode of {path} to {file['mode']}"):
-            path.chmod(mode)
+        converge_mode(changes, path, mode)
         return False
     # Marked before the write, so the restart is not lost if the run is killed. A reboot clears the marker.
     if stale_marker and changes.prepare(f"write {path}"):

@@ -20,6 +20,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.execution imp
     wait_for,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import served_certificates
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.helm import Release
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import Kubectl
 
@@ -61,24 +62,28 @@ def _ensure_folder(changes: Changes, folder: str, share: str) -> None:
         run("install", "--directory", "--mode=0700", f"--owner={UID}", f"--group={UID}", folder, timeout=20)
 
 
-def _runs_somewhere(kubectl: Kubectl, namespace: str, daemon_set: str) -> bool:
-    """Its rollout would wait for a host that is down."""
-    found = json.loads(kubectl.run("get", daemon_set, f"--namespace={namespace}", "--output=json"))
-    status = found["status"]
-    is_current = status.get("observedGeneration") == found["metadata"]["generation"]
-    return bool(is_current and status.get("updatedNumberScheduled") and status.get("numberReady"))
+def _is_serving(address: str, namespace: str, workload: str) -> bool:
+    kind, _unused, name = workload.partition("/")
+    found = retry(lambda: Api(address).find(f"/apis/apps/v1/namespaces/{namespace}/{kind}s/{name}"), 30)
+    if not found or (status := found["status"]).get("observedGeneration") != found["metadata"]["generation"]:
+        return False
+    if kind == "daemonset":
+        return bool(status.get("updatedNumberScheduled") and status.get("numberReady"))
+    counts = [status.get(name, 0) for name in ("replicas", "updatedReplicas", "availableReplicas")]
+    return all(count == found["spec"]["replicas"] for count in counts)
 
 
-def _is_rolled_out(kubectl: Kubectl, namespace: str, workload: str, seconds: int) -> bool:
-    if workload.startswith("daemonset/"):
-        return wait_for(lambda: _runs_somewhere(kubectl, namespace, workload), seconds, pause=1)
-    wait = [f"--namespace={namespace}", f"--timeout={seconds}s"]
-    return not attempt(*kubectl.command, "rollout", "status", workload, *wait, timeout=seconds + 30).returncode
+def _is_rolled_out(address: str, namespace: str, workload: str, seconds: int) -> bool:
+    is_serving = partial(_is_serving, address, namespace, workload)
+    if workload.startswith("daemonset/"):  # Its rollout would wait for a host that is down.
+        return wait_for(is_serving, seconds, pause=1)
+    wait = ["rollout", "status", workload, f"--namespace={namespace}", f"--timeout={seconds}s"]
+    return is_serving() or not attempt(*Kubectl(address).command, *wait, timeout=seconds + 30).returncode
 
 
-def _require_ready(changes: Changes, kubectl: Kubectl, own: Addon, seconds: int) -> None:
+def _require_ready(changes: Changes, address: str, own: Addon, seconds: int) -> None:
     for workload in own["ready"]:
-        if not _is_rolled_out(kubectl, own["namespace"], workload, 3 if changes.check_mode else seconds):
+        if not _is_rolled_out(address, own["namespace"], workload, 3 if changes.check_mode else seconds):
             cause = f"the add-on {own['name']} is not ready: {workload}"
             if not changes.check_mode:
                 raise HostError(cause, f"See `aictl kubectl -- describe pods --namespace {own['namespace']}`.")
@@ -146,7 +151,7 @@ def converge(
     if site_certificate:
         for namespace in served_in:
             site_chain = served_certificates.ensure_site_certificate(
-                changes, kubectl, namespace, site_certificate, site_key
+                changes, address, namespace, site_certificate, site_key
             )
     for own in releases:
         name, release = own["name"], Release(address, own["name"], own["namespace"])
@@ -163,7 +168,7 @@ def converge(
         values = own["values"]
         if own["certificate"]:
             # In the values, so that a new one restarts its servers.
-            pem = served_certificates.ensure(changes, kubectl, own["namespace"], f"{name}-tls", own["names"])
+            pem = served_certificates.ensure(changes, address, own["namespace"], f"{name}-tls", own["names"])
             values = values | {"certificate": hashlib.sha256((pem + site_chain).encode()).hexdigest()[:16]}
         if release.is_at(digest, values):
             running.append(own)
@@ -171,13 +176,13 @@ def converge(
             release.install(digest, values, fetch, "--create-namespace", f"--labels={_MARK}", "--history-max=5")
             running.append(own)
     for own in running:
-        _require_ready(changes, kubectl, own, timeout)
+        _require_ready(changes, address, own, timeout)
         if own.get("scheduler") and not changes.check_mode:
             require_scheduling(kubectl, own, min(timeout, _PROBE_S))
     if not site_certificate:
         for namespace in served_in:
-            served_certificates.remove_site_certificate(changes, kubectl, namespace)
-    records = kubectl.items("secrets", "--all-namespaces", f"--selector=owner=helm,{_MARK}")
+            served_certificates.remove_site_certificate(changes, address, namespace)
+    records = Api(address).items(f"/api/v1/secrets?labelSelector=owner=helm,{_MARK}")
     installed = {(record["metadata"]["labels"]["name"], record["metadata"]["namespace"]) for record in records}
     for name, namespace in sorted(installed - {(own["name"], own["namespace"]) for own in releases}):
         _remove(changes, kubectl, Release(address, name, namespace))

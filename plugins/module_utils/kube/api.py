@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import HostError
+from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import HostError, retry
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import api_retry
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.endpoints import API_PORT, context_for
@@ -80,11 +80,16 @@ class Api:
     def items(self, path: str) -> list[Item]:
         return list(self.get(path)["items"] or [])
 
+    def nodes(self) -> dict[str, Item]:
+        """By name. An API server that is restarting gets a minute."""
+        return {node["metadata"]["name"]: node for node in retry(lambda: self.items("/api/v1/nodes"), 60)}
+
     def patch(self, path: str, merge_patch: Item) -> Item:
         return self._ask("PATCH", path, merge_patch, "merge-patch+json")
 
-    def apply(self, path: str, item: Item) -> Item:
-        return self._ask("PATCH", f"{path}?fieldManager=aictl&force=true", item, "apply-patch+yaml")
+    def apply(self, path: str, item: Item, dry_run: bool = False) -> Item:
+        options = f"fieldManager=aictl&force=true{'&dryRun=All' if dry_run else ''}"
+        return self._ask("PATCH", f"{path}?{options}", item, "apply-patch+yaml")
 
     def post(self, path: str, body: Item) -> Item:
         return self._ask("POST", path, body)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import gzip
 import json
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -9,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils.common.bundle import Mirrors
-from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import Changes, attempt, run
+from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import Changes, retry, run
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.endpoints import API_PORT
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import ADMIN_CONF, Kubectl
 
@@ -17,11 +20,18 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import 
 class Release:
     def __init__(self, address: str, name: str, namespace: str) -> None:
         self.name, self.namespace, self.kubectl = name, namespace, Kubectl(address)
+        self.api = Api(address)
         server = f"--kube-apiserver=https://{address}:{API_PORT}"
         self.helm = ["helm", f"--kubeconfig={ADMIN_CONF}", server, f"--namespace={namespace}"]
 
     def status(self) -> dict[str, Any]:
-        return dict(json.loads(attempt(*self.helm, "status", self.name, "--output=json").stdout or "{}"))
+        """What `helm status` gives, from Helm's newest record. Starting Helm would take many times longer."""
+        path = f"/api/v1/namespaces/{self.namespace}/secrets?labelSelector=owner=helm,name={self.name}"
+        if not (records := retry(lambda: self.api.items(path), 30)):
+            return {}
+        newest = max(records, key=lambda record: int(record["metadata"]["labels"]["version"]))
+        # Helm encodes it once, and the Secret once more.
+        return dict(json.loads(gzip.decompress(base64.b64decode(base64.b64decode(newest["data"]["release"])))))
 
     def is_at(self, digest: str, values: Mapping[str, Any]) -> bool:
         info = (status := self.status()).get("info", {})

@@ -74,7 +74,7 @@ def converge(
     if cluster_exists or not changes.check_mode:
         if not kubectl.answers(changes):
             return
-        found = {node["metadata"]["name"]: node for node in retry(lambda: api.items("/api/v1/nodes"), 30)}
+        found = api.nodes()
     if unknown_nodes := sorted(found.keys() - nodes.keys()):
         changes.warnings.append(f"in the cluster but not in the site, and left alone: {', '.join(unknown_nodes)}")
 

@@ -17,6 +17,8 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.execution imp
     retry,
     run,
 )
+from ansible_collections.aictl.cluster.plugins.module_utils.kube import dry_run
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import Kubectl
 
@@ -48,6 +50,8 @@ def converge(
     if not kubectl.answers(changes):
         return
     if only_with and not retry(lambda: kubectl.run("get", only_with, "--ignore-not-found", "--output=name"), 30):
+        return
+    if not manifest and dry_run.changes_nothing(Api(address), objects):
         return
     try:
         text = _patched(manifest, objects, mirrors) if manifest else "\n---\n".join(map(json.dumps, objects))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import Changes, HostError, attempt, run
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.endpoints import PKI
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import Kubectl
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.objects import SERVER_SIDE
@@ -52,44 +53,43 @@ def issue(
     return {"tls.crt": pem, "tls.key": key}
 
 
-def _stored(kubectl: Kubectl, namespace: str, name: str) -> str:
-    shown = r"--output=jsonpath={.data.tls\.crt}"
-    found = kubectl.run("get", f"secret/{name}", f"--namespace={namespace}", "--ignore-not-found", shown)
-    return base64.b64decode(found).decode()
+def _stored(address: str, namespace: str, name: str) -> str:
+    secret = Api(address).find(f"/api/v1/namespaces/{namespace}/secrets/{name}") or {}
+    return base64.b64decode(secret.get("data", {}).get("tls.crt", "")).decode()
 
 
-def _store(kubectl: Kubectl, namespace: str, name: str, pair: Mapping[str, str]) -> None:
+def _store(address: str, namespace: str, name: str, pair: Mapping[str, str]) -> None:
     data = {file: base64.b64encode(text.encode()).decode() for file, text in pair.items()}
     space = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}
     secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "namespace": namespace}, "data": data}
-    kubectl.run("apply", *SERVER_SIDE, stdin=f"{json.dumps(space)}\n{json.dumps(secret)}")
+    Kubectl(address).run("apply", *SERVER_SIDE, stdin=f"{json.dumps(space)}\n{json.dumps(secret)}")
 
 
-def ensure(changes: Changes, kubectl: Kubectl, namespace: str, name: str, hosts: Sequence[str]) -> str:
+def ensure(changes: Changes, address: str, namespace: str, name: str, hosts: Sequence[str]) -> str:
     """Returns the certificate."""
-    pem = _stored(kubectl, namespace, name)
+    pem = _stored(address, namespace, name)
     if not all(is_good(pem, host) for host in hosts) and changes.make(f"issue the certificate {name}"):
         pair = issue(hosts[0], name, more=hosts[1:])
-        _store(kubectl, namespace, name, pair)
+        _store(address, namespace, name, pair)
         return pair["tls.crt"]
     return pem
 
 
 def ensure_site_certificate(
-    changes: Changes, kubectl: Kubectl, namespace: str, own: SiteCertificate, key: str | None
+    changes: Changes, address: str, namespace: str, own: SiteCertificate, key: str | None
 ) -> str:
     """Returns the chain. One that has problems is never installed, but stays if it is there."""
-    is_stored = bool(own["chain"]) and _stored(kubectl, namespace, SITE_SECRET) == own["chain"]
+    is_stored = bool(own["chain"]) and _stored(address, namespace, SITE_SECRET) == own["chain"]
     if not key:
         problems = " ".join(own["problems"])
         if not is_stored:
             raise HostError(f"web.certificate cannot be installed: {problems}", "Run `aictl validate`.")
         changes.warnings.append(f"web.certificate: {problems}")
     elif not is_stored and changes.make("install the site's own certificate"):
-        _store(kubectl, namespace, SITE_SECRET, {"tls.crt": own["chain"], "tls.key": key})
+        _store(address, namespace, SITE_SECRET, {"tls.crt": own["chain"], "tls.key": key})
     return str(own["chain"])
 
 
-def remove_site_certificate(changes: Changes, kubectl: Kubectl, namespace: str) -> None:
-    if _stored(kubectl, namespace, SITE_SECRET) and changes.make("remove the site's own certificate"):
-        kubectl.run("delete", f"secret/{SITE_SECRET}", f"--namespace={namespace}")
+def remove_site_certificate(changes: Changes, address: str, namespace: str) -> None:
+    if _stored(address, namespace, SITE_SECRET) and changes.make("remove the site's own certificate"):
+        Kubectl(address).run("delete", f"secret/{SITE_SECRET}", f"--namespace={namespace}")

@@ -78,26 +78,39 @@ def prepare(changes: Changes, generation: int) -> Account:
     return {"login": password(generation), "uid": account.pw_uid if (account := _account()) else None}
 
 
-def _own(path: Path, mode: int) -> None:
-    if account := _account():
-        os.chown(path, account.pw_uid, account.pw_gid)
-    path.chmod(mode)
+def _keep_private(changes: Changes, path: Path, mode: int) -> None:
+    """To monitoring's account."""
+    component.converge_mode(changes, path, mode)
+    if path.exists() and (account := _account()):
+        found, owner = path.stat(), (account.pw_uid, account.pw_gid)
+        if (found.st_uid, found.st_gid) != owner and changes.make(f"give {path} to {ACCOUNT}"):
+            os.chown(path, *owner)
+
+
+def _ensure_folder(changes: Changes, path: Path) -> None:
+    if path.exists():
+        _keep_private(changes, path, 0o700)
+    elif changes.make(f"make {path}"):
+        make_folders(path)
+        _keep_private(Changes(), path, 0o700)
 
 
 def _ensure_secret(changes: Changes, path: Path, content: str, unit: str | None) -> None:
-    if (read_text(path) != content or not path.exists()) and changes.make(f"write {path}"):
+    if path.exists() and read_text(path) == content:
+        _keep_private(changes, path, 0o600)
+    elif changes.make(f"write {path}"):
         if unit:
             write_atomically(component.restart_marker(unit), "")
         write_atomically(path, content, 0o600)
-    if not changes.check_mode:
-        _own(path, 0o600)
+        _keep_private(Changes(), path, 0o600)
 
 
 def _ensure_certificate(changes: Changes, address: str) -> None:
     """The services read it for each connection."""
-    if not served_certificates.is_good(read_text(shared.CERTIFICATE), address) and changes.make(
-        "issue monitoring's certificate"
-    ):
+    if shared.KEY.exists() and served_certificates.is_good(read_text(shared.CERTIFICATE), address):
+        _keep_private(changes, shared.KEY, 0o600)
+        component.converge_mode(changes, shared.CERTIFICATE, 0o644)
+    elif changes.make("issue monitoring's certificate"):
         pair = served_certificates.issue(address, ACCOUNT, "serverAuth,clientAuth")
         _ensure_secret(Changes(), shared.KEY, pair["tls.key"], None)
         write_atomically(shared.CERTIFICATE, pair["tls.crt"])
@@ -156,15 +169,15 @@ def converge(
         return
     if address:
         _ensure_certificate(changes, address)
-    for folder in map(Path, folders):
-        if not changes.check_mode:
-            make_folders(folder)
-            _own(folder, 0o700)
+    for folder in folders:
+        _ensure_folder(changes, Path(folder))
     waiting = []
     for secret in secrets:
         if secret["content"] is not None:
             _ensure_secret(changes, Path(secret["path"]), secret["content"], secret["unit"])
-        elif not Path(secret["path"]).exists():
+        elif Path(secret["path"]).exists():
+            _keep_private(changes, Path(secret["path"]), 0o600)
+        else:
             waiting.append(secret["unit"])
             changes.warnings.append(
                 f"monitoring lacks {secret['name']}. Run `aictl secrets list`, and `aictl -J apply`."

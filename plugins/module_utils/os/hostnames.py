@@ -34,8 +34,8 @@ def converge(
     kubernetes: Mapping[str, Any],
 ) -> None:
     hosts = Path("/etc/hosts")
-    converge_text(changes, hosts, with_hosts_block(read_text(hosts), addresses))
-    converge_text(changes, Path("/etc/hostname"), f"{name}\n")
+    converge_text(changes, hosts, with_hosts_block(read_text(hosts), addresses), mode=None)
+    converge_text(changes, Path("/etc/hostname"), f"{name}\n", mode=None)
     if socket.gethostname() != name and changes.make(f"set the host name to {name}"):
         socket.sethostname(name)
     for_pods = resolvers.on_this_host(dns_servers, kubernetes)

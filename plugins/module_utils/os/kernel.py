@@ -32,7 +32,8 @@ def _is_masked(unit: str) -> bool:
 def _converge_swap(changes: Changes) -> None:
     fstab = Path("/etc/fstab")
     if fstab.exists():
-        converge_text(changes, fstab, without_swap(read_text(fstab)), secret=True)  # It can hold CIFS passwords.
+        # It can hold CIFS passwords.
+        converge_text(changes, fstab, without_swap(read_text(fstab)), mode=None, secret=True)
     # systemd also finds swap by itself, on GPT partitions and zram, and would bring it back at boot.
     if not _is_masked("swap.target") and changes.make("keep swap off at boot"):
         run("systemctl", "mask", "--no-reload", "swap.target")

@@ -49,7 +49,7 @@ def converge(changes: Changes, sysctls: Mapping[str, int], root: Path = Path("/"
     for source, target in _later_files(root):
         found = read_text(source)
         if (wanted := without_conflicts(found, sysctls)) != found:
-            converge_text(changes, target, wanted)
+            converge_text(changes, target, wanted, mode=None)
     paths = {name: root.joinpath("proc/sys", *name.split(".")) for name in sysctls}
     current = {name: int(read_text(path) or 0) for name, path in paths.items()}
     for name, value in sysctls.items():

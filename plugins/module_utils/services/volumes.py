@@ -24,6 +24,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.execution imp
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import make_folders
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import objects
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item, full_name, parse_time
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import KUBELET_CONF, Kubectl, is_ready
 from ansible_collections.aictl.cluster.plugins.module_utils.storage import host_storage, mounts, share_health
@@ -65,7 +66,8 @@ def _rbac_objects() -> list[Item]:
 def converge_classes(changes: Changes, address: str, cluster_exists: bool, classes: Sequence[str]) -> None:
     kubectl, stale = Kubectl(address), []
     if (cluster_exists or not changes.check_mode) and kubectl.answers(changes):
-        found = {item["metadata"]["name"]: item["provisioner"] for item in retry(lambda: kubectl.items("sc"), 30)}
+        items = retry(lambda: Api(address).items("/apis/storage.k8s.io/v1/storageclasses"), 30)
+        found = {item["metadata"]["name"]: item["provisioner"] for item in items}
         if taken := sorted(name for name in classes if found.get(name, PROVISIONER) != PROVISIONER):
             raise HostError(f"the storage class {', '.join(taken)} is not aictl's", "Delete it, or rename the mount.")
         stale = [name for name, provisioner in found.items() if provisioner == PROVISIONER and name not in classes]

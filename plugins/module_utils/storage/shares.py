@@ -9,7 +9,7 @@ import socket
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ansible_collections.aictl.cluster.plugins.module_utils.common.component import converge_text
+from ansible_collections.aictl.cluster.plugins.module_utils.common.component import converge_mode, converge_text
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import (
     Changes,
     HostError,
@@ -78,7 +78,9 @@ def _client_files(changes: Changes, mount: Mount, secret: str | None) -> None:
         converge_text(changes, own, f"username={mount['user']}\npassword={secret}\n", 0o600, secret=True)
     elif secret:  # BeeGFS hashes the whole file, so it must be the servers' to the byte.
         converge_text(changes, own, secret.replace("\\n", "\n"), 0o400, secret=True)
-    elif (mount["user"] or mount["kind"] == "beegfs") and not own.exists():
+    elif own.exists():
+        converge_mode(changes, own, 0o600 if mount["user"] else 0o400)
+    elif mount["user"] or mount["kind"] == "beegfs":
         raise HostError(f"the secret mounts.{mount['name']}.password is not at hand; see `aictl secrets list`")
 
 

@@ -36,7 +36,7 @@ def test_no_chip_gets_the_address_of_one_that_is_gone(monkeypatch, tmp_path, chi
 
 
 def test_an_add_on_stays_if_helm_cannot_say_which_kinds_would_go_with_it(monkeypatch):
-    monkeypatch.setattr(helm, "attempt", answering(124, ""))
+    monkeypatch.setattr(helm.Api, "items", lambda *_: [])
     with pytest.raises(HostError, match="Helm does not"):
         addons._remove(Changes(check_mode=True), None, helm.Release("192.0.2.1", "volcano", "volcano-system"))
 
