@@ -50,6 +50,7 @@ test-full: lint
 
 bench: $(READY)
 	python bench/run.py
+	python bench/join.py
 	python bench/day2.py
 	python bench/cache.py
 	python bench/verify.py

@@ -1,18 +1,17 @@
-"""Measures `node add` and the rolling upgrade beside plain scripts, on one lab. Exits 1 if a target is missed."""
+"""Measures `node add` in a large site, and the rolling upgrade beside a plain script. Exits 1 if a target is missed."""
 
 import argparse
 import contextlib
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import payload
-from timing import HERE, Command, measure, print_ratios
+from timing import HERE, Command, measure, medians_of, print_ratios
 
 from aictl.lab import lifecycle
 from aictl.site.load import load_site
@@ -22,7 +21,6 @@ OLD, NEW, WORKER = "1.33.4", "1.34.3", "spare01"
 # With the three control hosts, a site of 30. They have no machines, so any attempt to reach one would cost seconds.
 LISTED = {f"n{number}": f"192.0.2.{number}" for number in range(100, 127)}
 TARGETS = [
-    ("node add", "plain add", 2),
     ("node add, 30 hosts", "node add", 1.2),
     ("upgrade", "plain upgrade", 1.5),
 ]
@@ -66,21 +64,9 @@ class Bench:
         return seconds
 
     def adds(self, rounds: int) -> dict[str, float]:
-        packed, table = self.work / "worker", []
-        measure(self.add)  # Only warms up, and gives the floor its files.
-        payload.pack_worker(joined := load_site(self.folder), WORKER, packed)
-        # Without the check that aictl's kubelet makes at its start, which would keep this removed host out.
-        payload.add_files(packed / "runtime.tar", {"usr/local/sbin/aictl-fence": Path("/usr/bin/true")})
-
-        def plain() -> float:
-            payload.write_ssh_wrapper(joined, packed)
-            return measure([HERE / "floor_add.sh", packed, "gpu01", WORKER])
-
-        ways = {"plain add": plain, "node add, 30 hosts": self.add_in_large_site, "node add": lambda: measure(self.add)}
-        for _ in range(rounds):
-            table.append({name: self.make_spare_bare() or way() for name, way in ways.items()})
-            print({name: round(seconds, 1) for name, seconds in table[-1].items()}, file=sys.stderr)
-        return {name: statistics.median(row[name] for row in table) for name in ways if table}
+        measure(self.add)  # Only warms up.
+        ways = {"node add, 30 hosts": self.add_in_large_site, "node add": lambda: measure(self.add)}
+        return medians_of({name: self.make_spare_bare() or way() for name, way in ways.items()} for _ in range(rounds))
 
     def upgrades(self) -> dict[str, float]:
         """The floor goes second, after a rollback, and so finds the new images on the hosts already."""

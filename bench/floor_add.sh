@@ -1,18 +1,22 @@
 #!/usr/bin/env bash
-# The floor of `node add`: one worker by plain ssh and kubeadm. It checks nothing and cannot be resumed.
-# Usage: floor_add.sh PAYLOAD CONTROL_HOST NEW_HOST
+# The floor of `node add`: a worker with cards and monitoring, by plain ssh and kubeadm. It checks nothing.
+# It is frozen: change it only when aictl's worker has another end state.
+# Usage: floor_add.sh PAYLOAD NEW_HOST CONTROL_HOST...
 set -euo pipefail
+source "$(dirname "$0")/floor_host.sh"
 cd "$1"
-control=$2 host=$3
+host=$2 control=$3
 
-./ssh "$host" 'mkdir /debs && tar -x -C /debs && DEBIAN_FRONTEND=noninteractive dpkg -i --force-unsafe-io /debs/*' <debs.tar &
-packages=$!
-./ssh "$host" 'tar -x -C /' <binaries.tar
-./ssh "$host" 'tar -x -C / && systemctl daemon-reload && systemctl enable --now containerd kubelet' <runtime.tar
-join=$(./ssh "$control" 'kubeadm token create --print-join-command')
-wait $packages
-./ssh "$host" "tar -x -C / && hostname $host && sysctl -qw net.ipv4.ip_forward=1 && systemctl restart chrony &&
-  systemctl enable --now aictl-pod-network && $join --skip-phases=preflight" <services.tar
-./ssh "$control" "export KUBECONFIG=/etc/kubernetes/admin.conf
-  kubectl wait --for=condition=Ready node/$host --timeout=300s
-  kubectl -n kube-system rollout status daemonset/kube-proxy --timeout=300s"
+tell_of_it() {
+  ./ssh "$1" 'tar -x -C / && systemctl restart aictl-port-guard && systemctl reload aictl-agent &&
+    { ! systemctl is-active --quiet aictl-prometheus || systemctl reload aictl-prometheus; }' <"$1/after.tar"
+}
+
+on_each tell_of_it "${@:3}"
+./ssh "$control" 'kubeadm token create --print-join-command' >join &
+token=$!
+prepare "$host"
+wait $token
+./ssh "$host" "$(<join) --skip-phases=preflight"
+offer_cards "$host"
+./ssh "$control" "$kubectl -n kube-system rollout status daemonset/kube-proxy --timeout=300s"

@@ -22,9 +22,15 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import 
 
 IDLE = ["containerd", "kubelet", "aictl-agent", "aictl-node-exporter", "aictl-volumes", "aictl-cache"]
 IDLE += ["aictl-freezer", "lab-policies"]
-_SLEEP = (
-    "[Unit]\nConditionPathExists=\n[Service]\nType=simple\nExecCondition=\nExecStart=\nExecStart=/bin/sleep infinity\n"
-)
+_SLEEP = """[Unit]
+ConditionPathExists=
+[Service]
+Type=simple
+ExecCondition=
+ExecStart=
+ExecStart=/bin/sleep infinity
+ExecStartPost=
+"""
 _SETTINGS = [
     "etc/aictl",
     "etc/cni",

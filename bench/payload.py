@@ -1,6 +1,6 @@
-"""Packs what floor A sends to the hosts. Packing is not timed, just as aictl's cache is warm.
+"""Packs what the floors send to the hosts. Packing is not timed, just as aictl's cache is warm.
 
-The settings are copied from a cluster that aictl built, so that both clusters really are the same.
+All of it is copied from a cluster that aictl built, so that both clusters really are the same.
 """
 
 import io
@@ -8,6 +8,7 @@ import json
 import secrets
 import shlex
 import subprocess
+import sys
 import tarfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -21,25 +22,33 @@ from aictl.site import drivers
 from aictl.site.model import Site
 from ansible_collections.aictl.cluster.plugins.module_utils.os.apt import parse_index
 
-BINARIES = ["usr/local/bin", "usr/local/sbin", "opt/cni/bin"]
-RUNTIME = [
-    "etc/containerd/config.toml",
-    "usr/local/lib/systemd",
-    "etc/kubernetes/kubelet.conf.d",
-    "etc/aictl",
-    "etc/hosts",
-]
-SERVICES = [
-    "etc/chrony",
-    "etc/haproxy/haproxy.cfg",
-    "etc/keepalived",
-    "usr/libexec/keepalived",
-    "etc/cni/net.d",
-]
+# Patterns for the shell. The first need no package, and the second replace a package's files or enable a unit.
+FILES = """
+usr/local/bin/containerd* usr/local/bin/ctr usr/local/bin/helm usr/local/bin/kube* usr/local/sbin/aictl-*
+usr/local/sbin/runc usr/local/lib/aictl usr/local/lib/systemd opt/cni/bin etc/aictl etc/cni etc/containerd
+etc/crictl.yaml etc/hostname etc/hosts etc/kubernetes/aictl etc/kubernetes/kubelet.conf.d etc/*.d/*aictl*
+etc/*/*.d/*aictl* var/lib/aictl/*.json var/lib/aictl/site-folders
+""".split()  # noqa: SIM905
+SERVICES = """
+etc/chrony etc/haproxy/haproxy.cfg etc/keepalived usr/libexec/keepalived etc/systemd/system/swap.target
+etc/systemd/system/*.wants/aictl-* etc/systemd/system/*.wants/containerd* etc/systemd/system/*.wants/kubelet*
+etc/systemd/system/*.wants/nvidia-*
+""".split()  # noqa: SIM905
+_KINDS = "runtimeclasses,clusterroles,clusterrolebindings,serviceaccounts,configmaps,daemonsets"
+_KUBECTL = "kubectl --kubeconfig /etc/kubernetes/admin.conf -n kube-system"
+_RESOURCES = {"nvidia": r"nvidia\.com/gpu", "ascend": r"huawei\.com/Ascend910"}
 
 
 def _read(site: Site, host: str, line: str) -> bytes:
     return subprocess.run([*ssh.command(site, host), line], check=True, capture_output=True).stdout
+
+
+def _control(site: Site) -> str:
+    return next(iter(site.with_role("control")))
+
+
+def _get(site: Site, what: str) -> dict:
+    return json.loads(_read(site, _control(site), f"{_KUBECTL} get {what} --show-managed-fields -o json"))
 
 
 def add_files(archive: Path, files: Mapping[str, Path | bytes]) -> None:
@@ -53,22 +62,14 @@ def add_files(archive: Path, files: Mapping[str, Path | bytes]) -> None:
                 tar.addfile(member, io.BytesIO(content))
 
 
-def _pack_images(archive: Path, store: Store, manifest: dict) -> None:
-    listed, digests = [], set()
-    for name, digest in manifest["images"].items():
-        if not name.startswith("lab.test/"):
-            (descriptor,) = json.loads(store.path(digest).read_bytes())["manifests"]
-            image = json.loads(store.path(descriptor["digest"][7:]).read_bytes())
-            digests |= {part["digest"][7:] for part in (descriptor, image["config"], *image["layers"])}
-            listed.append(descriptor | {"annotations": {"io.containerd.image.name": name}})
-    index = json.dumps({"schemaVersion": 2, "manifests": listed}).encode()
-    blobs = {f"blobs/sha256/{digest}": store.path(digest) for digest in digests}
-    add_files(archive, {"oci-layout": b'{"imageLayoutVersion":"1.0.0"}', "index.json": index, **blobs})
+def copy_files(site: Site, host: str, patterns: Sequence[str], archive: Path) -> None:
+    line = f"cd / && tar -c --ignore-failed-read {' '.join(patterns)} 2>/dev/null"
+    with archive.open("wb") as stream:
+        subprocess.run([*ssh.command(site, host), line], check=True, stdout=stream)
 
 
 def _kubeadm_configs(site: Site, host: str, token: str, key: str) -> dict[str, bytes]:
-    kubectl = "kubectl --kubeconfig /etc/kubernetes/admin.conf -n kube-system get configmap kubeadm-config"
-    cluster = yaml.safe_load(_read(site, host, f"{kubectl} -o jsonpath={{.data.ClusterConfiguration}}"))
+    cluster = yaml.safe_load(_get(site, "configmap/kubeadm-config")["data"]["ClusterConfiguration"])
     node = {"apiVersion": cluster["apiVersion"], "nodeRegistration": {"name": host, "taints": []}}
     own = {"localAPIEndpoint": {"advertiseAddress": str(site.servers[host].address)}, "certificateKey": key}
     proxy = {"apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration"}
@@ -82,36 +83,19 @@ def _kubeadm_configs(site: Site, host: str, token: str, key: str) -> dict[str, b
     }
 
 
-def _manifest(site: Site) -> dict:
-    return json.loads(_read(site, next(iter(site.with_role("control"))), "cat /var/lib/aictl/bundle/manifest.json"))
-
-
-def copy_files(site: Site, host: str, paths: Sequence[str], archive: Path) -> None:
-    archive.write_bytes(_read(site, host, shlex.join(["tar", "-c", "-C", "/", *paths])))
-
-
-def _pack_debs(site: Site, host: str, folder: Path) -> None:
+def _base_debs(site: Site, host: str) -> dict[str, Path]:
     """Only the packages that aictl really had to install."""
-    store, (index,) = Store(), _manifest(site)["repositories"].values()
-    history = _read(site, host, "cat /var/log/aictl/aictl-packages.log").decode()
-    needed = [
-        e
-        for e in parse_index(store.path(index).read_text())
-        if f"Unpacking {e['Package']}:" in history.replace(" (", ":")
-    ]
-    add_files(folder / "debs.tar", {f"{entry['Package']}.deb": store.path(entry["SHA256"]) for entry in needed})
+    manifest = json.loads(_read(site, _control(site), "cat /var/lib/aictl/bundle/manifest.json"))
+    store, (index,) = Store(), manifest["repositories"].values()
+    history = _read(site, host, "cat /var/log/aictl/aictl-packages.log").decode().replace(" (", ":")
+    return {
+        f"{entry['Package']}.deb": store.path(entry["SHA256"])
+        for entry in parse_index(store.path(index).read_text())
+        if f"Unpacking {entry['Package']}:" in history
+    }
 
 
-def pack_worker(site: Site, host: str, folder: Path) -> None:
-    """Its images come from the control hosts' registry, which is quicker than importing them."""
-    folder.mkdir()
-    _pack_debs(site, host, folder)
-    runtime, services = [*RUNTIME, "etc/containerd/certs.d"], ["etc/chrony", "etc/cni/net.d"]
-    for name, paths in (("binaries", BINARIES), ("runtime", runtime), ("services", services)):
-        copy_files(site, host, paths, folder / f"{name}.tar")
-
-
-def _pack_drivers(site: Site, host: str, archive: Path) -> None:
+def _pack_drivers(site: Site, host: str, folder: Path) -> None:
     """The same packages and installers as aictl took."""
     bare = {
         "system": "debian-13",
@@ -121,45 +105,68 @@ def _pack_drivers(site: Site, host: str, archive: Path) -> None:
         "drivers": {"ascend": defaultdict(str)},
     }
     if site.cards[host].ordered.vendor == "ascend":
-        add_files(
-            archive, {f"{part}.run": file for part, file in drivers.choose_ascend(site, host, bare).installers.items()}
-        )
+        installers = drivers.choose_ascend(site, host, bare).installers
+        add_files(folder / "ascend.tar", {f"{part}.run": file for part, file in installers.items()})
         return
     repository = Path(drivers.choose_nvidia(site, host, bare).packages.sources[0].url.removeprefix("file://"))
     listing = "dpkg-query --show --showformat='${Package}_${Version}_amd64.deb ' $(apt-mark showhold | grep nvidia)"
-    add_files(archive, {name: repository / name for name in _read(site, host, listing).decode().split()})
+    add_files(folder / "debs.tar", {name: repository / name for name in _read(site, host, listing).decode().split()})
 
 
-def _plugin_objects(site: Site, host: str) -> str:
-    kinds = "runtimeclasses,clusterroles,clusterrolebindings,serviceaccounts,configmaps,daemonsets"
-    listed = json.loads(
-        _read(site, host, f"kubectl --kubeconfig /etc/kubernetes/admin.conf -n kube-system get {kinds} -o json")
-    )
-    return "\n".join(
-        json.dumps(
-            item | {"metadata": {"name": item["metadata"]["name"]}, **({"status": None} if "status" in item else {})}
-        )
-        for item in listed["items"]
-        if item["metadata"]["name"].startswith(("nvidia", "ascend"))
-    )
+def pack_host(site: Site, host: str, folder: Path) -> None:
+    (own := folder / host).mkdir(parents=True)
+    add_files(own / "debs.tar", _base_debs(site, host))
+    _pack_drivers(site, host, own)
+    copy_files(site, host, FILES, own / "files.tar")
+    copy_files(site, host, SERVICES, own / "services.tar")
+    (own / "held").write_bytes(_read(site, host, "echo $(apt-mark showhold)"))
+    (own / "images").write_bytes(_read(site, host, "ctr -n k8s.io images list -q | grep -v sha256:"))
+    (own / "resource").write_text(_RESOURCES[site.cards[host].ordered.vendor])
+    if _read(site, host, "find /etc/default -name '*aictl-iommu*'"):
+        (own / "reboots").touch()
+    metadata = _get(site, f"node/{host}")["metadata"]
+    annotations = {name: value for name, value in metadata["annotations"].items() if name.startswith("aictl")}
+    (own / "node.json").write_text(json.dumps({"metadata": {"labels": metadata["labels"], "annotations": annotations}}))
 
 
-def pack(site: Site, folder: Path) -> None:
-    first = next(iter(site.servers))
-    folder.mkdir()
-    _pack_debs(site, first, folder)
-    _pack_images(folder / "images.tar", Store(), _manifest(site))
-    copy_files(site, first, BINARIES, folder / "binaries.tar")
-    (folder / "plugins.json").write_text(_plugin_objects(site, first))
+def _objects(site: Site) -> list[dict]:
+    """Those that aictl has applied."""
+    objects = [
+        {key: value for key, value in item.items() if key != "status"}
+        | {
+            "metadata": {
+                key: item["metadata"][key] for key in ("name", "namespace", "labels") if key in item["metadata"]
+            }
+        }
+        for item in _get(site, _KINDS)["items"]
+        if any(fields["manager"] == "aictl" for fields in item["metadata"].get("managedFields", []))
+    ]
+    spread = _get(site, "deployment/coredns")["spec"]["template"]["spec"]["topologySpreadConstraints"]
+    coredns = {
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": "coredns", "namespace": "kube-system"},
+    }
+    return [coredns | {"spec": {"template": {"spec": {"topologySpreadConstraints": spread}}}}, *objects]
+
+
+def pack_cluster(site: Site, folder: Path) -> None:
     token, key = f"{secrets.token_hex(3)}.{secrets.token_hex(8)}", secrets.token_hex(32)
     for host in site.servers:
-        for name, paths in (("runtime", RUNTIME), ("services", SERVICES)):
-            copy_files(site, host, paths, folder / f"{name}-{host}.tar")
-        _pack_drivers(site, host, folder / f"{site.cards[host].ordered.vendor}-{host}.tar")
-        add_files(folder / f"runtime-{host}.tar", _kubeadm_configs(site, host, token, key))
+        pack_host(site, host, folder)
+        add_files(folder / host / "files.tar", _kubeadm_configs(site, host, token, key))
+    copy_files(site, _control(site), ["var/lib/aictl/bundle"], folder / "store.tar")
+    (folder / "objects.json").write_text("\n".join(map(json.dumps, _objects(site))))
 
 
 def write_ssh_wrapper(site: Site, folder: Path) -> None:
     cases = "".join(f'  {host}) exec {shlex.join(ssh.command(site, host))} "$2" ;;\n' for host in site.servers)
     (folder / "ssh").write_text(f"#!/bin/sh\ncase $1 in\n{cases}esac\n")
     (folder / "ssh").chmod(0o755)
+
+
+def require_same_end_state(site_folder: Path) -> None:
+    """Of a floor and of aictl."""
+    done = subprocess.run(["aictl", "-C", site_folder, "plan", "--json"], capture_output=True, text=True)
+    if done.returncode or json.loads(done.stdout)["changes"]:
+        sys.exit(f"the floor has left work for aictl:\n{done.stdout}")

@@ -2,10 +2,10 @@
 
 import argparse
 import compileall
-import contextlib
 import json
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -15,7 +15,7 @@ from ipaddress import IPv4Network
 from pathlib import Path
 
 import payload
-from timing import HERE, Command, measure, print_ratios
+from timing import HERE, Command, measure, medians_of, print_ratios
 
 import aictl
 from aictl.engine import ssh
@@ -57,34 +57,33 @@ def floor_b(site_folder: Path) -> Command:
     return ["ansible-playbook", "-i", inventory, "floor_b.yml"]
 
 
-def on_the_lab(work: Path, installs: int) -> dict[str, float]:
+def _fresh_lab(site: Path) -> None:
+    subprocess.run(["aictl", "-C", site, "lab", "down"], capture_output=True)
+    measure(["aictl", "lab", "up", site, "--example", "campus", "--system=debian-13"])
+    os.sync()
+
+
+def install_each_way(work: Path, peaks: list[int]) -> dict[str, float]:
+    """The floor repeats the install that aictl has just made."""
     site, packed = work / "campus", work / "payload"
-    cli: list[str | Path] = ["aictl", "-C", site]
+    _fresh_lab(site)
+    measure(["aictl", "-C", site, "plan"])  # Fills the controller's cache, and changes no host.
+    ours = measure(["aictl", "-C", site, "apply", "--yes"], peaks)
+    payload.pack_cluster(load_site(site), packed)
+    _fresh_lab(site)
+    payload.write_ssh_wrapper(load_site(site), packed)
+    floor = measure([HERE / "floor_a.sh", packed, *load_site(site).servers])
+    payload.require_same_end_state(site)
+    shutil.rmtree(packed)
+    return {"first install": ours, "floor A": floor}
+
+
+def on_the_lab(work: Path, installs: int) -> dict[str, float]:
     peaks: list[int] = []
-    ours, floors = [], []
-
-    def fresh_lab() -> None:
-        subprocess.run([*cli, "lab", "down"], capture_output=True)
-        measure(["aictl", "lab", "up", site, "--example", "campus", "--system=debian-13"])
-        os.sync()
-
-    with contextlib.ExitStack() as cleanup:
-        cleanup.callback(subprocess.run, [*cli, "lab", "down"], capture_output=True)
-        for round_number in range(installs):
-            fresh_lab()
-            measure([*cli, "plan"])  # Fills the controller's cache, and changes no host.
-            ours.append(measure([*cli, "apply", "--yes"], peaks))
-            if round_number == 0:
-                payload.pack(load_site(site), packed)
-            fresh_lab()
-            payload.write_ssh_wrapper(load_site(site), packed)
-            floors.append(measure([HERE / "floor_a.sh", packed, *load_site(site).servers]))
-            print(f"install {round_number + 1}: aictl {ours[-1]:.1f} s, floor A {floors[-1]:.1f} s", file=sys.stderr)
-    return {
-        "first install": statistics.median(ours),
-        "floor A": statistics.median(floors),
-        "MiB": max(peaks) / 2**20,
-    }
+    try:
+        return medians_of(install_each_way(work, peaks) for _ in range(installs)) | {"MiB": max(peaks) / 2**20}
+    finally:
+        subprocess.run(["aictl", "-C", work / "campus", "lab", "down"], capture_output=True)
 
 
 def main() -> None:
@@ -105,7 +104,7 @@ def main() -> None:
         }
         times = medians(offline, rounds=11) | (on_the_lab(work, installs) if installs else {})
     targets = [
-        ("first install", "floor A", 1.5),
+        ("first install", "floor A", 1),
         ("--help", "ansible --version", 1),
         ("validate", "ansible --version", 1),
         ("validate, 2,500 hosts", "validate, 250 hosts", 12),

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import hollow
 from run import floor_b
-from timing import measure, print_ratios
+from timing import measure, medians_of, print_ratios
 
 from aictl.lab.container import Container
 from aictl.lab.lifecycle import existing_lab
@@ -82,7 +81,7 @@ def _apply_one_setting(folder: Path, peaks: list[int]) -> float:
 
 
 def measure_size(folder: Path, size: int, peaks: list[int]) -> dict[str, float]:
-    """Medians, of which it prints the spread. The commands take turns, so a slow spell falls on all alike."""
+    """The commands take turns, so a slow spell falls on all alike."""
     aictl, floor = ["aictl", "-C", folder], floor_b(folder)
     commands = {
         "floor B": partial(measure, floor),
@@ -94,12 +93,10 @@ def measure_size(folder: Path, size: int, peaks: list[int]) -> dict[str, float]:
         "apply of one setting": partial(_apply_one_setting, folder, peaks),
     }
     measure(floor)  # Opens the connections.
-    rounds = [{name: command() for name, command in commands.items()} for _ in range(1 if size >= 128 else 3)]
-    times = {name: [own[name] for own in rounds] for name in commands}
-    for name, own in times.items():
-        print(f"{name}, {size}: {min(own):.2f} to {max(own):.2f} s", file=sys.stderr)
+    rounds = range(1 if size >= 128 else 3)
+    times = medians_of({f"{name}, {size}": command() for name, command in commands.items()} for _ in rounds)
     print(f"Peak memory up to {size} hosts: {max(peaks) / 2**20:.0f} MiB", file=sys.stderr)
-    return {f"{name}, {size}": statistics.median(own) for name, own in times.items()}
+    return times
 
 
 def lose_five(folder: Path, names: list[str], status_s: float) -> bool:

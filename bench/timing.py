@@ -2,12 +2,13 @@
 
 import os
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -42,6 +43,18 @@ def measure(command: Command, peaks: list[int] | None = None, statuses: Sequence
             output.seek(0)
             sys.exit(f"{shlex.join(map(str, command))} failed:\n{output.read()[-3000:]}")
         return time.monotonic() - started
+
+
+def medians_of(rounds: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    """It prints each round as it ends, and then the spread."""
+    table = []
+    for row in rounds:
+        print({name: round(seconds, 2) for name, seconds in row.items()}, file=sys.stderr)
+        table.append(row)
+    times = {name: [row[name] for row in table] for name in table[0]} if table else {}
+    for name, own in times.items():
+        print(f"{name}: {min(own):.2f} to {max(own):.2f} s", file=sys.stderr)
+    return {name: statistics.median(own) for name, own in times.items()}
 
 
 def print_ratios(times: Mapping[str, float], targets: Sequence[tuple[str, str, float]]) -> bool:

@@ -61,6 +61,7 @@ class ActionModule(ControllerAction):
     def _conclude(self, variables: dict[str, Any], names: list[str], register: str, is_last: bool) -> Result:
         first, *others = variables["ansible_play_batch"]
         drifts: dict[str, HostDrift] = {host: variables["hostvars"][host][register] for host in (first, *others)}
+        hosts_differ = any(own["stage"] for own in drifts.values())
         # Not further, because the cluster's tasks would wait for what those hosts lack.
         end = min((names.index(own["stage"]) for own in drifts.values() if own["stage"]), default=len(names))
         results = {host: dict(own["registered"]) for host, own in drifts.items()}
@@ -81,6 +82,7 @@ class ActionModule(ControllerAction):
             "stages": entered,
             "hosts": hosts,
             "is_last": is_last,
+            "hosts_differ": hosts_differ,
             "causes": {host: f"{own['stage']}: {own['cause']}" for host, own in drifts.items() if own["stage"]},
             "registered": drifts[first]["registered"],
             "host_notes": notes,
@@ -89,7 +91,9 @@ class ActionModule(ControllerAction):
         }
 
     def act(self, variables: dict[str, Any]) -> Result:
-        _unused, arguments = self.validate_argument_spec({"after": {"type": "str"}, "hosts": {"type": "str"}})
+        _unused, arguments = self.validate_argument_spec({name: {"type": "str"} for name in ("after", "hosts", "kept")})
+        if arguments["kept"]:
+            return dict(variables[arguments["kept"]])
         names = _stages_after(arguments["after"])
         if arguments["hosts"]:
             return self._conclude(variables, names, arguments["hosts"], is_last=bool(arguments["after"]))

@@ -18,6 +18,9 @@ options:
   hosts:
     description: The name of the variable in which the hosts have registered their results.
     type: str
+  kept:
+    description: The name of a variable with this host's earlier result in the same run, which is then given again.
+    type: str
 """
 
 EXAMPLES = """
@@ -53,6 +56,10 @@ hosts:
   elements: str
 is_last:
   description: Whether no stage is left to compare after those.
+  returned: with O(hosts)
+  type: bool
+hosts_differ:
+  description: Whether any host's own tasks differ, and not only those that run once.
   returned: with O(hosts)
   type: bool
 causes:

@@ -77,9 +77,11 @@ class _WithResults(Mapping[str, Mapping[str, Any]]):
 
     def __init__(self, hostvars: Mapping[str, Any], registered: Mapping[str, dict[str, Any]]) -> None:
         self._hostvars, self._registered = hostvars, registered
+        # Ansible gathers all of a host's variables anew at each access.
+        self._of_host = cache(hostvars.__getitem__)
 
     def __getitem__(self, host: str) -> Mapping[str, Any]:
-        return ChainMap(self._registered.get(host, {}), self._hostvars[host])
+        return ChainMap(self._registered.get(host, {}), self._of_host(host))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._hostvars)

@@ -5,6 +5,8 @@
 - name: Compare the hosts with the roles
   aictl.cluster.run_drift_info:
     after: "{{ drift.stages[-1] if drift is defined else omit }}"
+    # Where only the cluster differed, the hosts have just been compared to the end.
+    kept: "{{ 'host_drift' if drift is defined and not drift.hosts_differ else omit }}"
   register: host_drift
 
 - name: Compare the cluster with the roles
