@@ -19,5 +19,5 @@ for host in "${@:2}"; do
 done
 wait $objects
 on_each offer_cards "$@"
-./ssh "$control" "$kubectl -n kube-system wait --for=jsonpath={.status.readyReplicas} deployment/coredns --timeout=300s &&
-  $kubectl -n kube-system rollout status daemonset/kube-proxy --timeout=300s"
+./ssh "$control" "$kubectl -n kube-system wait --for=jsonpath={.status.readyReplicas} deployment/coredns --timeout=90s &&
+  $kubectl -n kube-system rollout status daemonset/kube-proxy --timeout=90s"

@@ -19,4 +19,4 @@ prepare "$host"
 wait $token
 ./ssh "$host" "$(<join) --skip-phases=preflight"
 offer_cards "$host"
-./ssh "$control" "$kubectl -n kube-system rollout status daemonset/kube-proxy --timeout=300s"
+./ssh "$control" "$kubectl -n kube-system rollout status daemonset/kube-proxy --timeout=90s"

@@ -50,6 +50,6 @@ prepare() {
 # $control is a control host.
 offer_cards() {
   ./ssh "$control" "$kubectl patch node $1 --patch-file=/dev/stdin &&
-    $kubectl wait node/$1 --for='jsonpath={.status.allocatable.$(<"$1/resource")}=8' --timeout=300s &&
-    $kubectl wait node/$1 --for=condition=Ready --timeout=300s" <"$1/node.json"
+    $kubectl wait node/$1 --for='jsonpath={.status.allocatable.$(<"$1/resource")}=8' --timeout=90s &&
+    $kubectl wait node/$1 --for=condition=Ready --timeout=90s" <"$1/node.json"
 }

@@ -5,6 +5,7 @@ All of it is copied from a cluster that aictl built, so that both clusters reall
 
 import io
 import json
+import re
 import secrets
 import shlex
 import subprocess
@@ -83,45 +84,34 @@ def _kubeadm_configs(site: Site, host: str, token: str, key: str) -> dict[str, b
     }
 
 
-def _base_debs(site: Site, host: str) -> dict[str, Path]:
-    """Only the packages that aictl really had to install."""
-    manifest = json.loads(_read(site, _control(site), "cat /var/lib/aictl/bundle/manifest.json"))
-    store, (index,) = Store(), manifest["repositories"].values()
-    history = _read(site, host, "cat /var/log/aictl/aictl-packages.log").decode().replace(" (", ":")
+def _debs(site: Site, host: str) -> dict[str, Path]:
+    """Only the packages that aictl really had to install, from the indexes in the bundle."""
+    is_index = '[ "$(head -c 9 $file | tr -d "\\0")" = "Package: " ]'
+    indexes = f"for file in /var/lib/aictl/bundle/blobs/sha256/*; do if {is_index}; then cat $file; echo; fi; done"
+    history = _read(site, host, "cat /var/log/aictl/aictl-packages.log").decode()
+    unpacked = set(re.findall(r"Unpacking ([^ :]+)\S* \((\S+)\)", history))
     return {
-        f"{entry['Package']}.deb": store.path(entry["SHA256"])
-        for entry in parse_index(store.path(index).read_text())
-        if f"Unpacking {entry['Package']}:" in history
+        f"{entry['Package']}.deb": Store().path(entry["SHA256"])
+        for entry in parse_index(_read(site, _control(site), indexes).decode())
+        if (entry["Package"], entry["Version"]) in unpacked
     }
 
 
-def _pack_drivers(site: Site, host: str, folder: Path) -> None:
-    """The same packages and installers as aictl took."""
-    bare = {
-        "system": "debian-13",
-        "architecture": "amd64",
-        "kernel": "",
-        "nvswitches": 0,
-        "drivers": {"ascend": defaultdict(str)},
-    }
-    if site.cards[host].ordered.vendor == "ascend":
-        installers = drivers.choose_ascend(site, host, bare).installers
-        add_files(folder / "ascend.tar", {f"{part}.run": file for part, file in installers.items()})
-        return
-    repository = Path(drivers.choose_nvidia(site, host, bare).packages.sources[0].url.removeprefix("file://"))
-    listing = "dpkg-query --show --showformat='${Package}_${Version}_amd64.deb ' $(apt-mark showhold | grep nvidia)"
-    add_files(folder / "debs.tar", {name: repository / name for name in _read(site, host, listing).decode().split()})
+def _ascend_installers(site: Site, host: str) -> dict[str, Path]:
+    bare = {"system": "debian-13", "architecture": "amd64", "kernel": "", "drivers": {"ascend": defaultdict(str)}}
+    return {f"{part}.run": file for part, file in drivers.choose_ascend(site, host, bare).installers.items()}
 
 
 def pack_host(site: Site, host: str, folder: Path) -> None:
     (own := folder / host).mkdir(parents=True)
-    add_files(own / "debs.tar", _base_debs(site, host))
-    _pack_drivers(site, host, own)
+    add_files(own / "debs.tar", _debs(site, host))
+    if (vendor := site.cards[host].ordered.vendor) == "ascend":
+        add_files(own / "ascend.tar", _ascend_installers(site, host))
     copy_files(site, host, FILES, own / "files.tar")
     copy_files(site, host, SERVICES, own / "services.tar")
     (own / "held").write_bytes(_read(site, host, "echo $(apt-mark showhold)"))
     (own / "images").write_bytes(_read(site, host, "ctr -n k8s.io images list -q | grep -v sha256:"))
-    (own / "resource").write_text(_RESOURCES[site.cards[host].ordered.vendor])
+    (own / "resource").write_text(_RESOURCES[vendor])
     if _read(site, host, "find /etc/default -name '*aictl-iommu*'"):
         (own / "reboots").touch()
     metadata = _get(site, f"node/{host}")["metadata"]
@@ -129,18 +119,20 @@ def pack_host(site: Site, host: str, folder: Path) -> None:
     (own / "node.json").write_text(json.dumps({"metadata": {"labels": metadata["labels"], "annotations": annotations}}))
 
 
+def _is_aictls(item: dict) -> bool:
+    metadata = item["metadata"]
+    # A service account has no field, and so no manager.
+    managers = [fields["manager"] for fields in metadata.get("managedFields", [])]
+    return "aictl" in managers or metadata["name"].endswith("device-plugin")
+
+
+def _as_new(item: dict) -> dict:
+    metadata = {key: value for key, value in item["metadata"].items() if key in ("name", "namespace", "labels")}
+    return {key: value for key, value in item.items() if key != "status"} | {"metadata": metadata}
+
+
 def _objects(site: Site) -> list[dict]:
-    """Those that aictl has applied."""
-    objects = [
-        {key: value for key, value in item.items() if key != "status"}
-        | {
-            "metadata": {
-                key: item["metadata"][key] for key in ("name", "namespace", "labels") if key in item["metadata"]
-            }
-        }
-        for item in _get(site, _KINDS)["items"]
-        if any(fields["manager"] == "aictl" for fields in item["metadata"].get("managedFields", []))
-    ]
+    objects = [_as_new(item) for item in _get(site, _KINDS)["items"] if _is_aictls(item)]
     spread = _get(site, "deployment/coredns")["spec"]["template"]["spec"]["topologySpreadConstraints"]
     coredns = {
         "apiVersion": "apps/v1",
@@ -155,7 +147,8 @@ def pack_cluster(site: Site, folder: Path) -> None:
     for host in site.servers:
         pack_host(site, host, folder)
         add_files(folder / host / "files.tar", _kubeadm_configs(site, host, token, key))
-    copy_files(site, _control(site), ["var/lib/aictl/bundle"], folder / "store.tar")
+    # The key of the Secrets follows from the CA's.
+    copy_files(site, _control(site), ["var/lib/aictl/bundle", "etc/kubernetes/pki/ca.*"], folder / "store.tar")
     (folder / "objects.json").write_text("\n".join(map(json.dumps, _objects(site))))
 
 

@@ -1,5 +1,5 @@
 ---
-requires_ansible: ">=2.19.3,<2.20"
+requires_ansible: ">=2.19.3,<2.23"
 
 plugin_routing:
   modules:

@@ -15,7 +15,9 @@ from importlib import metadata
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from aictl.bundle.listing import Made, Need
 from aictl.bundle.store import Store
@@ -26,17 +28,20 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.execution imp
 _WHEEL = "Wheel-Version: 1.0\nGenerator: aictl\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
-def _pins() -> list[str]:
+def _pins(python: str) -> list[str]:
+    """The versions installed here. Where one needs a newer Python, as ansible-core may, any that is admitted."""
     found = {}
-    waiting = [("aictl", "")]
+    waiting = [(Requirement("aictl"), "")]
     while waiting:
-        name, extra = key = waiting.pop()
-        if key not in found:
-            found[key] = metadata.version(name)
-            for needed in map(Requirement, metadata.requires(name) or []):
+        wanted, extra = waiting.pop()
+        if (key := (canonicalize_name(wanted.name), extra)) not in found:
+            own = metadata.distribution(wanted.name)
+            fits = python in SpecifierSet(own.metadata.get("Requires-Python", ""))
+            found[key] = f"=={own.version}" if fits else str(wanted.specifier)
+            for needed in map(Requirement, own.requires or []):
                 if not needed.marker or needed.marker.evaluate({"extra": extra}):
-                    waiting += [(canonicalize_name(needed.name), own) for own in ("", *needed.extras)]
-    return sorted({f"{name}=={version}" for (name, _), version in found.items() if name != "aictl"})
+                    waiting += [(needed, part) for part in ("", *needed.extras)]
+    return sorted({f"{name}{versions}" for (name, _), versions in found.items() if name != "aictl"})
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -89,7 +94,11 @@ def add_wheels(store: Store, pythons: Sequence[str]) -> None:
     """For this machine's kind of OS and processor."""
     name, content = _own_wheel()
     files = {name: store.add_bytes(content)}
-    pins = _pins()
-    for python in pythons:
+    oldest, *others = sorted(pythons, key=Version)
+    first = _download(store, _pins(oldest), oldest)["files"]
+    # install.py takes one version of each, whichever Python runs it.
+    pins = sorted("==".join(name.split("-")[:2]) for name in first)
+    files |= first
+    for python in others:
         files |= _download(store, pins, python)["files"]
     store.used[Need("wheels", "aictl")] = {"files": files, "blobs": store.sizes(files.values())}

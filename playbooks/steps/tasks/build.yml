@@ -13,6 +13,14 @@
   vars: {_stage: bundle}
   when: "'control' in aictl_roles"
 
+- name: Begin with the packages
+  ansible.builtin.include_role: {name: aictl.cluster.host_base, tasks_from: begin.yml}
+  vars: {_stage: early_packages}
+  when: preflight_cluster.membership[inventory_hostname] == 'none'
+
+- name: Prefetch while the packages install
+  ansible.builtin.import_tasks: prefetch.yml
+
 - name: Prepare the hosts
   ansible.builtin.import_tasks: prepare_host.yml
 
@@ -35,6 +43,11 @@
   vars: {_stage: join}
   when: preflight_cluster.joining | length > 0
 
+# Their pods start while the next stages run.
+- name: Run the device plugins
+  ansible.builtin.include_role: {name: aictl.cluster.device_plugins}
+  vars: {_stage: device_plugins}
+
 - name: Set up the daily upkeep
   ansible.builtin.include_role: {name: aictl.cluster.kubeadm, tasks_from: upkeep.yml}
   vars: {_stage: upkeep}
@@ -49,10 +62,6 @@
   ansible.builtin.include_role: {name: aictl.cluster.backup, tasks_from: passphrase.yml}
   vars: {_stage: passphrase}
   when: "'control' in aictl_roles and preflight_cluster.backups_lack_passphrase and not ansible_check_mode"
-
-- name: Run the device plugins
-  ansible.builtin.include_role: {name: aictl.cluster.device_plugins}
-  vars: {_stage: device_plugins}
 
 - name: Finish the nodes
   ansible.builtin.import_tasks: finish_node.yml

@@ -8,7 +8,7 @@
 
 # Ascend's firmware can be flashed only under a running driver, and starts at the boot after that.
 - name: Reboot once more
-  when: _card_drivers_ascend.reboot_required | default(false)
+  when: aictl_cards.vendor == 'ascend' and _card_drivers_reboot
   block:
     - name: Reboot for the firmware
       ansible.builtin.import_role: {name: aictl.cluster.maintenance, tasks_from: reboot.yml}

@@ -9,19 +9,23 @@ from lab_site import needs_lab
 
 pytestmark = [needs_lab, pytest.mark.full]
 CONFIG = "/etc/containerd/config.toml"
+SYSCTLS = "/etc/sysctl.d/99-zz-aictl.conf"
+KUBECTL = "kubectl --kubeconfig=/etc/kubernetes/admin.conf"
 # The host, what is done there by hand, and what `plan` then says.
 DRIFT = {
     "content": ("npu01", f"echo '# mine' >>{CONFIG}", f"rewrite {CONFIG}, restart containerd"),
     "mode": ("gpu02", "chmod 666 /etc/aictl/upkeep.json", "set the mode of /etc/aictl/upkeep.json to 0644"),
+    "mode_of_a_modules_file": ("gpu01", f"chmod 666 {SYSCTLS}", f"set the mode of {SYSCTLS} to 0644"),
     "unit": ("gpu01", "systemctl disable --now aictl-freezer", "enable aictl-freezer, start aictl-freezer"),
     "package": ("gpu02", "dpkg --remove --force-depends ethtool", "install ethtool"),
     "sysctl": ("npu01", "sysctl -w net.ipv4.conf.default.forwarding=0", "net.ipv4.conf.default.forwarding"),
     "mount": ("gpu02", "systemctl stop '/class data'", "mount data on /class data"),
     "card": ("gpu01", "nvidia-smi -pm 0", "switch persistence on"),
-    "object": (
+    "object": ("gpu01", f"{KUBECTL} delete clusterrole aictl-freezer", "apply the nodes' right to list each other"),
+    "field_of_an_object": (
         "gpu01",
-        "kubectl --kubeconfig=/etc/kubernetes/admin.conf delete clusterrole aictl-freezer",
-        "apply the nodes' right to list each other",
+        f"""{KUBECTL} patch clusterrole ascend-device-plugin --patch='{{"rules": []}}'""",
+        "apply the device plugins",
     ),
 }
 

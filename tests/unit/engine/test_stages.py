@@ -12,7 +12,7 @@ from ansible_collections.aictl.cluster.plugins.plugin_utils.action import Action
 from ansible_collections.aictl.cluster.plugins.plugin_utils.direct_modules import definition_of
 
 # A cluster that needs one of these is not whole, and is not compared.
-NEVER_COMPARED = {"join", "encryption", "passphrase"}
+NEVER_COMPARED = {"join", "encryption", "passphrase", "early_images"}
 SELDOM_DUE = {comparison.INCLUDE_ROLE, "ansible.builtin.include_tasks", "ansible.builtin.fail"}
 
 

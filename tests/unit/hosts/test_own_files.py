@@ -113,7 +113,7 @@ def test_a_cut_or_wrapped_os_release_is_never_another_system(name, place, is_cut
 def test_pods_get_only_the_resolver_outside_the_cluster(campus, monkeypatch):
     written, changes = {}, Changes(check_mode=True)
     monkeypatch.setattr(resolvers, "HOST_FILES", [str(field_input("resolv-own-dns.conf"))])
-    monkeypatch.setattr(hostnames, "converge_text", lambda _, path, text: written.update({path: text}))
+    monkeypatch.setattr(hostnames, "converge_text", lambda _, path, text, mode=None: written.update({path: text}))
     hostnames.converge(changes, "gpu01", {}, [], "192.0.2.10", campus.settings.kubernetes.model_dump(mode="json"))
     assert written[hostnames.POD_RESOLV_CONF] == "nameserver 192.0.2.53\n"
     (warning,) = changes.warnings
