@@ -45,6 +45,7 @@ class ActionModule(ControllerAction):
             # Else the blobs lack the drivers of some.
             "for_every_host": surveys.keys() >= site.servers.keys(),
             "blobs": sorted({*manifest["blobs"], *updates.blobs, *installers}),
+            "extra_blobs": sorted({*updates.blobs, *installers}),
             "versions": manifest["versions"],
             "images": manifest["images"],
             "files": manifest["files"],

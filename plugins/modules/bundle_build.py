@@ -48,6 +48,11 @@ blobs:
   returned: success
   type: list
   elements: str
+extra_blobs:
+  description: Those of the drivers and updates alone, which the manifest does not list.
+  returned: success
+  type: list
+  elements: str
 versions:
   description: The version of each component.
   returned: success

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, TypedDict
 
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import attempt, last_lines, retry
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import ENDED, Item
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import Kubectl
 
@@ -17,6 +18,7 @@ _PULL_S = 3600
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
 # Long enough for kubelet's second try.
 _FAILED_PULL_S = 20
+_POLL_S = 0.25
 
 
 class NodeCards(TypedDict):
@@ -78,8 +80,8 @@ def _created(kubectl: Kubectl, pods: Sequence[Item]) -> Iterator[None]:
 
 
 def _status(kubectl: Kubectl, node: str) -> Item:
-    pod = json.loads(retry(lambda: kubectl.run("get", "pod", _name(node), _NAMESPACE, "--output=json"), 30))
-    return dict(pod["status"])
+    api = Api(str(kubectl.address))
+    return dict(retry(lambda: api.get(f"/api/v1/namespaces/kube-system/pods/{_name(node)}"), 30)["status"])
 
 
 def _await_image(kubectl: Kubectl, node: str, deadline: float) -> str | None:
@@ -96,7 +98,7 @@ def _await_image(kubectl: Kubectl, node: str, deadline: float) -> str | None:
                 return f"its image cannot be pulled ({last_lines(waiting.get('message', ''), 1)}). Run `aictl apply`"
         elif waiting.get("reason", "ContainerCreating") != "ContainerCreating":
             return None  # The image is there, and the test itself will show what else is wrong.
-        time.sleep(1)
+        time.sleep(_POLL_S)
     return f"its image has not come in {_PULL_S // 60} minutes"
 
 
@@ -111,7 +113,7 @@ def _await_end(kubectl: Kubectl, node: str, deadline: float) -> Outcome:
     while (status := _status(kubectl, node))["phase"] not in ENDED:
         if time.monotonic() > deadline:
             return Outcome(timed_out=True, succeeded=False, output="")
-        time.sleep(1)
+        time.sleep(_POLL_S)
     ended = status.get("containerStatuses", [{}])[0].get("state", {}).get("terminated", {})
     # A pod that kubelet refused, or a program that did not start, has a message and no log.
     output = status.get("message") or ended.get("message")

@@ -17,7 +17,7 @@
 - name: Upload the bundle
   aictl.cluster.bundle_store:
     manifest: "{{ bundle_contents.manifest }}"
-    blobs: "{{ bundle_contents.blobs }}"
+    blobs: "{{ _bundle_blobs }}"
     prune: "{{ bundle_contents.for_every_host }}"
   when: inventory_hostname == preflight_cluster.lead
   any_errors_fatal: true
@@ -25,7 +25,7 @@
 - name: Copy the bundle to the other control hosts
   aictl.cluster.bundle_store:
     manifest: "{{ bundle_contents.manifest }}"
-    blobs: "{{ bundle_contents.blobs }}"
+    blobs: "{{ _bundle_blobs }}"
     prune: "{{ bundle_contents.for_every_host }}"
     mirrors: ["http://{{ aictl_addresses[preflight_cluster.lead] }}:{{ bundle_port }}/files/"]
   when: inventory_hostname != preflight_cluster.lead

@@ -89,7 +89,7 @@ def test_jobs_are_waited_for_only_on_a_host_that_can_be_tested(campus, tmp_path,
 class Cluster:
     """One node, whose first pod waits so many seconds for its image. A pod's deadline counts that."""
 
-    command = ("true",)
+    command, address = ("true",), "192.0.2.11"
 
     def __init__(self, pull_seconds, reason="ContainerCreating", baseline=None):
         self.now, self.pull_seconds, self.reason, self.pod, self.started = 0, pull_seconds, reason, None, 0
@@ -117,11 +117,14 @@ class Cluster:
             self.pod, self.started = json.loads(stdin), self.now
         elif verb == "annotate":
             self.annotations.update([arguments[-1].split("=", 1)])
-        return json.dumps({"status": self.status()}) if verb == "get" else ""
+
+    def get(self, path):
+        return {"status": self.status()}
 
 
 def burn(cluster, campus, monkeypatch):
     monkeypatch.setattr(burn_in_pods, "time", cluster)
+    monkeypatch.setattr(burn_in_pods, "Api", lambda _: cluster)
     nodes = {"gpu01": cards_of(campus, "gpu01")}
     return burn_in.prepare(Changes(), cluster, nodes) or burn_in.run(Changes(), cluster, nodes, 60, PROGRAM)
 
