@@ -49,7 +49,7 @@ prepare() {
 
 # $control is a control host.
 offer_cards() {
-  ./ssh "$control" "$kubectl patch node $1 --patch-file=/dev/stdin &&
+  ./ssh "$control" "$kubectl wait node/$1 --for=create --timeout=90s && $kubectl patch node $1 --patch-file=/dev/stdin &&
     $kubectl wait node/$1 --for='jsonpath={.status.allocatable.$(<"$1/resource")}=8' --timeout=90s &&
     $kubectl wait node/$1 --for=condition=Ready --timeout=90s" <"$1/node.json"
 }
