@@ -36,7 +36,7 @@ def _pins(python: str) -> list[str]:
         wanted, extra = waiting.pop()
         if (key := (canonicalize_name(wanted.name), extra)) not in found:
             own = metadata.distribution(wanted.name)
-            fits = python in SpecifierSet(own.metadata.get("Requires-Python", ""))
+            fits = all(python in SpecifierSet(needed) for needed in own.metadata.get_all("Requires-Python") or [])
             found[key] = f"=={own.version}" if fits else str(wanted.specifier)
             for needed in map(Requirement, own.requires or []):
                 if not needed.marker or needed.marker.evaluate({"extra": extra}):
