@@ -21,7 +21,7 @@ from aictl.teaching.admin.session import open_admin_session
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import is_ready
 
 IDLE = ["containerd", "kubelet", "aictl-agent", "aictl-node-exporter", "aictl-volumes", "aictl-cache"]
-IDLE += ["aictl-freezer", "lab-policies"]
+IDLE += ["aictl-freezer", "aictl-quotas", "lab-policies"]
 _SLEEP = """[Unit]
 ConditionPathExists=
 [Service]

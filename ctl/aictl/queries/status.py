@@ -14,12 +14,12 @@ from aictl.site.checks import health_checks
 from aictl.site.context import SiteContext
 from aictl.site.model import Site
 from aictl.site.storage import LOCAL
-from ansible_collections.aictl.cluster.plugins.module_utils.accelerators import card_nodes
+from ansible_collections.aictl.cluster.plugins.module_utils.accelerators import card_taints
 from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import health
 
 _HELD_BACK = {
-    card_nodes.UNPROVED: "it takes no jobs until its cards are proved",
-    card_nodes.FAILED: "it takes no jobs, as it failed its burn-in",
+    card_taints.UNPROVED: "it takes no jobs until its cards are proved",
+    card_taints.FAILED: "it takes no jobs, as it failed its burn-in",
 }
 
 

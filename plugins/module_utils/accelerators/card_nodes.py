@@ -7,6 +7,12 @@ from typing import TypedDict
 from urllib.parse import quote
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators import burn_in
+from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_taints import (
+    FAILED,
+    TAINT,
+    UNPROVED,
+    taint_reason,
+)
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import (
     Changes,
     HostError,
@@ -21,9 +27,6 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import 
 LABEL = "aictl.cluster/device-plugin"
 # No plugin selects such a value.
 _PAUSED = "paused."
-# CoreDNS and the pod network tolerate this key, so that a bad card costs no more than its own node.
-TAINT = "CriticalAddonsOnly"
-UNPROVED, FAILED = "cards-unproved", "cards-failed-burn-in"
 _PLUGINS = ["device-plugin", "hami-device-plugin"]
 
 
@@ -54,11 +57,6 @@ def _pods_by_node(api: Api, components: Sequence[str]) -> dict[str, Item]:
     selector = quote(f"app.kubernetes.io/component in ({','.join(components)})")
     pods = api.items(f"/api/v1/namespaces/kube-system/pods?labelSelector={selector}")
     return {pod["spec"].get("nodeName"): pod for pod in pods}
-
-
-def taint_reason(node: Item) -> str | None:
-    values = [taint.get("value") for taint in node["spec"].get("taints", []) if taint["key"] == TAINT]
-    return next((value for value in values if value in (UNPROVED, FAILED)), None)
 
 
 def _set_taint(kubectl: Kubectl, name: str, why: str | None) -> None:

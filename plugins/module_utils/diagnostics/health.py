@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypedDict
 
-from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_nodes import taint_reason
+from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_taints import taint_reason
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import Changes
-from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import deadline, survey
+from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import deadline, identity
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import endpoints, etcd, kubeadm, maintenance
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import is_ready
@@ -66,13 +66,13 @@ def report(changes: Changes, address: str, vip: str | None, units: Sequence[str]
         probes["nodes"] = partial(_nodes, address)
     answers, _unread = deadline.gather(probes, DEADLINE_S)
     found: Health = {
-        "cluster": (survey.read_identity() or {}).get("id"),
+        "cluster": (identity.read_identity() or {}).get("id"),
         "membership": kubeadm.membership(),
-        "kubelet_version": survey.kubelet_version(),
+        "kubelet_version": identity.kubelet_version(),
         "stopped": list(systemd.stopped(units)),
         "upgrading": maintenance.unfinished_step(),
         "mounts": answers.get("mounts", {}),
-        "holds_vip": vip in survey.interfaces(),
+        "holds_vip": vip in identity.interfaces(),
     }
     if is_control:
         found["etcd"], found["api"] = answers.get("etcd", False), answers.get("api", False)

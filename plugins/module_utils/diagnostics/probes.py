@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.aictl.cluster.plugins.module_utils.accelerators import cards, xids
-from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_nodes import taint_reason
+from ansible_collections.aictl.cluster.plugins.module_utils.accelerators.card_taints import taint_reason
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import (
     Changes,
     HostError,
@@ -20,7 +20,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.execution imp
     last_lines,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import read_text
-from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import deadline, survey
+from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import deadline, identity
 from ansible_collections.aictl.cluster.plugins.module_utils.hardware import pci
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import (
     certificates,
@@ -160,9 +160,9 @@ def report(
         probes |= {"cluster": partial(_cluster, address), "backup": partial(host_metrics.last_backup, backups)}
     if own.get("is_server") and is_listening(address, PORTS["prometheus"]):
         probes["idle_jobs"] = _idle_jobs
-    known = {"id": (survey.read_identity() or {}).get("id"), "membership": kubeadm.membership(), "now": time.time()}
+    known = {"id": (identity.read_identity() or {}).get("id"), "membership": kubeadm.membership(), "now": time.time()}
     found, unread = deadline.gather(probes, DEADLINE_S)
-    return {"checkup": known | {"holds_vip": vip in survey.interfaces(), **found, "unread": unread}}
+    return {"checkup": known | {"holds_vip": vip in identity.interfaces(), **found, "unread": unread}}
 
 
 def require_sound_cards(changes: Changes, vendor: str, count: int) -> None:

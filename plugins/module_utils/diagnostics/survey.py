@@ -16,9 +16,14 @@ from ansible_collections.aictl.cluster.plugins.module_utils.accelerators import 
 from ansible_collections.aictl.cluster.plugins.module_utils.backup import backups
 from ansible_collections.aictl.cluster.plugins.module_utils.common import bundle_key, site_record
 from ansible_collections.aictl.cluster.plugins.module_utils.common.bundle import STORE, stored_blobs
-from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import Changes, HostError, attempt, run
+from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import Changes, HostError
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import read_text, sha256_of
 from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import versions
+from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics.identity import (
+    interfaces,
+    kubelet_version,
+    read_identity,
+)
 from ansible_collections.aictl.cluster.plugins.module_utils.hardware import pci
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import (
     encryption,
@@ -31,7 +36,6 @@ from ansible_collections.aictl.cluster.plugins.module_utils.monitoring import sh
 from ansible_collections.aictl.cluster.plugins.module_utils.os import package_manager, system, systemd
 from ansible_collections.aictl.cluster.plugins.module_utils.storage import local_disks, share_health
 
-IDENTITY = Path("/etc/aictl/cluster.json")
 _SECURE_BOOT = Path("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c")
 
 
@@ -100,17 +104,6 @@ class Survey(system.Platform, ControlPlaneSurvey, CardSurvey):
     clock: float
 
 
-def interfaces() -> dict[str, str]:
-    """The interface of each IPv4 address."""
-    links = json.loads(run("ip", "-json", "-4", "address", "show"))
-    return {address["local"]: link["ifname"] for link in links for address in link.get("addr_info", [])}
-
-
-def kubelet_version() -> str | None:
-    words = attempt("/usr/local/bin/kubelet", "--version").stdout.split()
-    return words[-1] if words else None
-
-
 def _listening_ports() -> list[int]:
     rows = [line.split() for name in ("tcp", "tcp6") for line in read_text(Path("/proc/net", name)).splitlines()[1:]]
     return sorted({int(row[1].rpartition(":")[2], 16) for row in rows if row[3] == "0A"})
@@ -168,15 +161,6 @@ def _control_plane(address: str) -> ControlPlaneSurvey:
         "record": site_record.summary(),
         "manifest": sha256_of(STORE / "manifest.json"),
     }
-
-
-def read_identity() -> dict[str, Any] | None:
-    try:
-        return dict(json.loads(read_text(IDENTITY))) if IDENTITY.exists() else None
-    except (ValueError, TypeError) as error:
-        raise HostError(
-            f"{IDENTITY} is damaged: {error}", "Copy it from another host, and correct the names."
-        ) from error
 
 
 def survey(

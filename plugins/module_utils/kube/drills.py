@@ -21,7 +21,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.execution imp
     run,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import replacing, write_atomically
-from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import survey
+from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import identity
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import drain, endpoints
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.containers import CTR
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import Kubectl
@@ -75,7 +75,7 @@ class Restored(TypedDict):
 
 def cut_off(changes: Changes, seconds: int, vip: str | None) -> None:
     """systemd ends it, whatever becomes of the controller."""
-    if vip and vip not in survey.interfaces():
+    if vip and vip not in identity.interfaces():
         raise Refusal("it does not hold the VIP", "Name the host that `aictl status` shows with it.")
     if changes.make(f"cut it off for {seconds} s, and kill its containers"):
         units = " ".join(unit for unit in ("keepalived", "kubelet") if systemd.is_running(systemd.show(unit)))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import Changes, HostError, attempt, run
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import read_text, write_atomically
-from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics.survey import IDENTITY
+from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics.identity import IDENTITY
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import api_gate, containers, kubeadm
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring import deployment
 from ansible_collections.aictl.cluster.plugins.module_utils.network import firewall, port_guard, routes

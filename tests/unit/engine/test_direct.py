@@ -263,7 +263,7 @@ def test_a_hanging_api_server_leaves_the_rest_of_its_hosts_health(monkeypatch, t
     monkeypatch.setattr(health.etcd, "is_healthy", lambda _: True)
     monkeypatch.setattr(health.endpoints, "api_is_ready", lambda _: True)
     monkeypatch.setattr(health.Api, "items", lambda *_: ended.wait() and [])
-    monkeypatch.setattr(health.survey, "interfaces", dict)
+    monkeypatch.setattr(health.identity, "interfaces", dict)
     found = health.report(Changes(), "192.0.2.1", None, [], ["/absent"])
     ended.set()
     assert (found["etcd"], found["api"], found["nodes"]) == (True, True, None)

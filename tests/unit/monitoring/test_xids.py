@@ -64,8 +64,8 @@ def doctor(monkeypatch):
     monkeypatch.setattr(
         probes.deadline, "gather", lambda given, seconds: gather({"kernel log": given["kernel log"]}, seconds)
     )
-    monkeypatch.setattr(probes.survey, "read_identity", dict)
-    monkeypatch.setattr(probes.survey, "interfaces", dict)
+    monkeypatch.setattr(probes.identity, "read_identity", dict)
+    monkeypatch.setattr(probes.identity, "interfaces", dict)
     monkeypatch.setattr(probes.kubeadm, "membership", lambda: "member")
 
     def findings(days_later=0):

@@ -11,7 +11,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.accelerators import 
 from ansible_collections.aictl.cluster.plugins.module_utils.backup import backups
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import HostError, attempt
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import read_text
-from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import survey
+from ansible_collections.aictl.cluster.plugins.module_utils.diagnostics import identity
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import certificates
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.endpoints import is_listening
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring import shared
@@ -27,7 +27,7 @@ def services() -> Iterator[str]:
     for unit, state in zip(own["units"], attempt("systemctl", "is-active", *own["units"]).stdout.split()):
         yield sample("aictl_service_active", state in ("active", "reloading"), unit=unit)
     if own["vip"]:
-        yield sample("aictl_holds_vip", own["vip"] in survey.interfaces())
+        yield sample("aictl_holds_vip", own["vip"] in identity.interfaces())
     for name, value in own["cards"].get("limits", {}).items():
         yield sample(f"aictl_profile_{name}", value)
 
@@ -49,7 +49,7 @@ def last_backup(folder: str) -> float:
     """Before the first, the day that the host joined."""
     names = {path: backups.BACKUP_NAME.fullmatch(path.name) for path in Path(folder).glob("*.backup")}
     own = [path for path, name in names.items() if name and name[3] == socket.gethostname()]
-    return max(path.stat().st_mtime for path in own or [survey.IDENTITY])
+    return max(path.stat().st_mtime for path in own or [identity.IDENTITY])
 
 
 def expiries() -> Iterator[str]:
