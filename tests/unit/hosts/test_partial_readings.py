@@ -45,7 +45,7 @@ def test_status_counts_a_unit_that_is_reloading_as_running(monkeypatch, tmp_path
     monkeypatch.setattr(systemd, "attempt", answering(3, "reloading\nfailed\nactive\n"))
     monkeypatch.setattr(health.etcd, "DATA", tmp_path / "member")
     for reader in ("read_identity", "kubelet_version", "interfaces"):
-        monkeypatch.setattr(health.survey, reader, dict)
+        monkeypatch.setattr(health.identity, reader, dict)
     monkeypatch.setattr(health.kubeadm, "membership", lambda: "member")
     monkeypatch.setattr(health.maintenance, "unfinished_step", lambda: None)
     assert health.report(Changes(), "192.0.2.1", None, ["haproxy", "kubelet", "containerd"])["stopped"] == ["kubelet"]
