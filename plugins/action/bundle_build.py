@@ -39,13 +39,14 @@ class ActionModule(ControllerAction):
             pending_updates = {host: dry_run.get("updates", []) for host, dry_run in dry_runs.items()}
             updates = updates_for(site, platforms, lists, pending_updates)
         drivers, installers = gather_drivers(site, platforms, surveys)
+        extra_blobs = {*updates.blobs, *installers}
         return {
             "drivers": drivers,
             "manifest": digest,
             # Else the blobs lack the drivers of some.
             "for_every_host": surveys.keys() >= site.servers.keys(),
-            "blobs": sorted({*manifest["blobs"], *updates.blobs, *installers}),
-            "extra_blobs": sorted({*updates.blobs, *installers}),
+            "blobs": sorted({*manifest["blobs"], *extra_blobs}),
+            "extra_blobs": sorted(extra_blobs),
             "versions": manifest["versions"],
             "images": manifest["images"],
             "files": manifest["files"],
