@@ -5,8 +5,11 @@ from contextlib import closing
 from typing import Any, TypedDict
 
 from ansible_collections.aictl.cluster.plugins.plugin_utils.action import ControllerAction, Result
-from ansible_collections.aictl.cluster.plugins.plugin_utils.comparison import Comparison, Findings
+from ansible_collections.aictl.cluster.plugins.plugin_utils.comparison import INCLUDE_ROLE, Comparison, Findings
 from ansible_collections.aictl.cluster.plugins.plugin_utils.stages import stages
+
+# Each is followed by a new comparison, which costs about a third as much as entering all the later stages.
+MOST_ENTERED_ALONE = 3
 
 
 class HostDrift(TypedDict):
@@ -18,9 +21,9 @@ class HostDrift(TypedDict):
     registered: dict[str, Any]
 
 
-def _stages_after(last: str | None) -> list[str]:
+def _stages_after(entered: Sequence[str]) -> list[str]:
     names = list(stages())
-    return names[names.index(last) + 1 :] if last else names
+    return names[names.index(entered[-1]) + 1 :] if entered else names
 
 
 def _notes(drifts: Mapping[str, HostDrift], skipped: Mapping[str, Sequence[str]]) -> list[dict[str, str]]:
@@ -58,28 +61,35 @@ class ActionModule(ControllerAction):
                 changes += findings.changes
         return drift, changes
 
-    def _conclude(self, variables: dict[str, Any], names: list[str], register: str, is_last: bool) -> Result:
+    def _conclude(self, variables: dict[str, Any], earlier: list[str], register: str) -> Result:
+        names = _stages_after(earlier)
         first, *others = variables["ansible_play_batch"]
         drifts: dict[str, HostDrift] = {host: variables["hostvars"][host][register] for host in (first, *others)}
         hosts_differ = any(own["stage"] for own in drifts.values())
         # Not further, because the cluster's tasks would wait for what those hosts lack.
         end = min((names.index(own["stage"]) for own in drifts.values() if own["stage"]), default=len(names))
         results = {host: dict(own["registered"]) for host, own in drifts.items()}
-        of_cluster, changes = self._compare(Comparison(self, variables, results), names[:end])
+        comparison = Comparison(self, variables, results)
+        of_cluster, changes = self._compare(comparison, names[:end])
         drifts[first] = _with_cluster(drifts[first], of_cluster)
         differing = {own["stage"] for own in drifts.values() if own["stage"]}
         start = min(map(names.index, differing), default=len(names))
-        is_last = is_last or len(differing) > 1
-        if is_last:
-            entered, hosts = names[start:], [first, *others]
+        is_last = len(earlier) + len(differing) > MOST_ENTERED_ALONE
+        if is_last or not differing:
+            entered, hosts, role = names[start:], [first, *others], {}
         else:
-            entered = names[start : start + 1]
-            hosts = [first, *(host for host in others if drifts[host]["stage"])]
+            entered, stage = [names[start]], stages()[names[start]]
+            # The first host runs the tasks that run once, so it goes along wherever the stage is for it.
+            hosts = [first] if comparison.is_for_host(stage) else []
+            hosts += [host for host in others if drifts[host]["stage"] == names[start]]
+            role = {"tasks_from": "main.yml", **stage[INCLUDE_ROLE]}
         skipped = {host: names[:start] if host in hosts else names[: start + 1] for host in drifts}
         for note in (notes := _notes(drifts, skipped)):
             self._display.warning(note["what"])
         return {
             "stages": entered,
+            "entered": [*earlier, *entered],
+            "role": role,
             "hosts": hosts,
             "is_last": is_last,
             "hosts_differ": hosts_differ,
@@ -91,10 +101,10 @@ class ActionModule(ControllerAction):
         }
 
     def act(self, variables: dict[str, Any]) -> Result:
-        _unused, arguments = self.validate_argument_spec({name: {"type": "str"} for name in ("after", "hosts", "kept")})
+        options = {"entered": {"type": "list", "default": []}, "hosts": {"type": "str"}, "kept": {"type": "str"}}
+        _unused, arguments = self.validate_argument_spec(options)
         if arguments["kept"]:
             return dict(variables[arguments["kept"]])
-        names = _stages_after(arguments["after"])
         if arguments["hosts"]:
-            return self._conclude(variables, names, arguments["hosts"], is_last=bool(arguments["after"]))
-        return dict(self._compare(Comparison(self, variables, None), names)[0])
+            return self._conclude(variables, arguments["entered"], arguments["hosts"])
+        return dict(self._compare(Comparison(self, variables, None), _stages_after(arguments["entered"]))[0])

@@ -11,10 +11,11 @@ description:
   - Outside check mode the modules do their bookkeeping, and the arrays and the tenants are brought up to date.
 author: The aictl maintainers (!UNKNOWN)
 options:
-  after:
-    description:
-      - The stage that was entered last. Only later ones are compared, and all are entered from the first that differs.
-    type: str
+  entered:
+    description: The stages that this run has entered. Only later ones are compared.
+    type: list
+    elements: str
+    default: []
   hosts:
     description: The name of the variable in which the hosts have registered their results.
     type: str
@@ -49,8 +50,17 @@ stages:
   returned: with O(hosts)
   type: list
   elements: str
+entered:
+  description: O(entered), and then those.
+  returned: with O(hosts)
+  type: list
+  elements: str
+role:
+  description: The C(name) and C(tasks_from) of a stage that is to be entered alone. Otherwise it is empty.
+  returned: with O(hosts)
+  type: dict
 hosts:
-  description: The hosts that are to enter them.
+  description: The hosts that are to enter the stages.
   returned: with O(hosts)
   type: list
   elements: str

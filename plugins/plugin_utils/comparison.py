@@ -123,12 +123,14 @@ class Comparison:
         for session in self._sessions.values():
             session.close()
 
+    def is_for_host(self, stage: Task) -> bool:
+        return self._holds(stage.get("when", []), _Scope(COLLECTION, {}, stage["vars"]))
+
     def compare(self, stage: Task, findings: Findings) -> None:
         """Raises if it differs, or may differ."""
         self._findings = findings
-        scope = _Scope(COLLECTION, {}, stage["vars"])
-        if self._holds(stage.get("when", []), scope):
-            self._role(stage[INCLUDE_ROLE], scope)
+        if self.is_for_host(stage):
+            self._role(stage[INCLUDE_ROLE], _Scope(COLLECTION, {}, stage["vars"]))
 
     def _variables_in(self, scope: _Scope) -> dict[str, Any]:
         """The inventory and -e win over a role's defaults. Its other variables are private, so they never meet."""

@@ -6,11 +6,18 @@
   loop: "{{ (drift if inventory_hostname == ansible_play_batch[0] else host_drift).registered | dict2items }}"
   loop_control: {label: "{{ item.key }}"}
 
-- name: Enter the stages
+# Not through build.yml, where each skipped stage would cost a process for each host.
+- name: Enter one stage
+  ansible.builtin.include_role:
+    name: "{{ drift.role.name }}"
+    tasks_from: "{{ drift.role.tasks_from }}"
+  when: not drift.is_last and inventory_hostname in drift.hosts
+
+- name: Enter all the later stages
   ansible.builtin.include_tasks:
     file: build.yml
     apply: {when: _stage in drift.stages}
-  when: inventory_hostname in drift.hosts
+  when: drift.is_last
 
 - name: Compare the later stages
   ansible.builtin.include_tasks: compare.yml

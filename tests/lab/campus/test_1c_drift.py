@@ -28,6 +28,7 @@ DRIFT = {
         "apply the device plugins",
     ),
 }
+THREE_STAGES = ["package", "content", "object"]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -52,12 +53,12 @@ def test_with_no_drift_no_role_is_entered(site):
         assert (report["changes"], roles_entered(report)) == ([], set())
 
 
-@pytest.mark.parametrize("kinds", [*([kind] for kind in DRIFT), list(DRIFT)], ids="-".join)
+@pytest.mark.parametrize("kinds", [*([kind] for kind in DRIFT), THREE_STAGES, list(DRIFT)], ids="-".join)
 def test_plan_names_the_drift_and_apply_repairs_it(site, kinds):
     for host, line, _ in map(DRIFT.get, kinds):
         site.ssh(host, line)
     for report in (site.json("plan"), site.apply()):
         assert_names(report["changes"], kinds)
-        # Nothing differs there, so only several differences make a run go through it.
-        assert ("nodes" in roles_entered(report)) == (len(kinds) > 1)
+        # Nothing differs there, so only many differences make a run go through it.
+        assert ("nodes" in roles_entered(report)) == (len(kinds) > len(THREE_STAGES))
     assert site.json("plan")["changes"] == []
