@@ -1,5 +1,6 @@
 """The `aictl` command: what comes before a command's name, and the one place where errors become exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -124,3 +125,5 @@ def main() -> None:
         if os.environ.get("AICTL_DEBUG"):
             raise
         sys.exit(_report(error))
+    finally:
+        gc.freeze()  # Or the collector's last pass would take a fifth of a short command's time.
