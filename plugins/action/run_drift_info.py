@@ -5,11 +5,14 @@ from contextlib import closing
 from typing import Any, TypedDict
 
 from ansible_collections.aictl.cluster.plugins.plugin_utils.action import ControllerAction, Result
-from ansible_collections.aictl.cluster.plugins.plugin_utils.comparison import INCLUDE_ROLE, Comparison, Findings
-from ansible_collections.aictl.cluster.plugins.plugin_utils.stages import stages
+from ansible_collections.aictl.cluster.plugins.plugin_utils.comparison import Comparison, Findings, fill_caches
+from ansible_collections.aictl.cluster.plugins.plugin_utils.stages import INCLUDE_ROLE, stages
 
 # Each is followed by a new comparison, which costs about a third as much as entering all the later stages.
 MOST_ENTERED_ALONE = 3
+
+# Ansible imports this once, before it forks a process for each host, so they all inherit the work.
+fill_caches()
 
 
 class HostDrift(TypedDict):

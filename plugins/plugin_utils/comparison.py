@@ -12,8 +12,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from aictl.engine import host_code
 from aictl.engine.host_session import LONG, HostSession, Timeouts
 from aictl.paths import COLLECTION
+from ansible_collections.aictl.cluster.plugins.lookup.host_code import ZIPS, packed
 from ansible_collections.aictl.cluster.plugins.module_utils.common import files
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import WouldChange
 from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module
@@ -25,18 +27,20 @@ from ansible_collections.aictl.cluster.plugins.plugin_utils.direct_modules impor
     open_session,
 )
 from ansible_collections.aictl.cluster.plugins.plugin_utils.stages import (
+    IMPORT_ROLE,
     IMPORT_TASKS,
+    INCLUDE_ROLE,
     Task,
     read,
     role_folder,
     role_variables,
+    stages,
+    tasks_of,
 )
 
 KEYWORDS = {"name", "when", "vars", "loop", "register", "run_once", "delegate_to"}
 # These matter only to a task that changes something, or fails.
 KEYWORDS |= {"any_errors_fatal", "throttle"}
-IMPORT_ROLE = "ansible.builtin.import_role"
-INCLUDE_ROLE = "ansible.builtin.include_role"
 ASSERT = "ansible.builtin.assert"
 SLURP = "ansible.builtin.slurp"
 _SLURP = Module(files.slurp, src={"type": "str", "required": True})
@@ -100,6 +104,18 @@ def action_plugin_of(module: str) -> type[Action]:
 
 def _is_module(keyword: str) -> bool:
     return keyword == SLURP or keyword.startswith("aictl.cluster.")
+
+
+def fill_caches() -> None:
+    """With all that is the same for every host."""
+    for stage in stages().values():
+        role_variables(role_folder(stage[INCLUDE_ROLE]["name"]))
+        for task in tasks_of(stage[INCLUDE_ROLE]):
+            for module in (keyword for keyword in task if keyword.startswith("aictl.cluster.")):
+                if action_plugin_of(module) is Action:
+                    host_code.sources_of(definition_of(module).work)
+    for program in ZIPS:
+        packed(program)
 
 
 def _conditions(given: Any) -> list[Any]:

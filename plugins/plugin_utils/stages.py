@@ -13,6 +13,8 @@ Task = Mapping[str, Any]
 
 BUILD = COLLECTION / "playbooks/steps/tasks/build.yml"
 IMPORT_TASKS = "ansible.builtin.import_tasks"
+IMPORT_ROLE = "ansible.builtin.import_role"
+INCLUDE_ROLE = "ansible.builtin.include_role"
 
 
 @cache
@@ -29,6 +31,17 @@ def role_folder(name: str) -> Path:
 def role_variables(folder: Path) -> dict[str, Any]:
     files = [folder / "defaults/main.yml", folder / "vars/main.yml"]
     return {name: value for file in files if file.exists() for name, value in read(file).items()}
+
+
+def tasks_of(role: Mapping[str, str]) -> Iterator[Task]:
+    """Of an include's or an import's arguments. Its own imports are followed."""
+    for task in read(role_folder(role["name"]) / "tasks" / role.get("tasks_from", "main.yml")):
+        if IMPORT_TASKS in task:
+            yield from tasks_of({"name": role["name"], "tasks_from": task[IMPORT_TASKS]})
+        elif IMPORT_ROLE in task:
+            yield from tasks_of(task[IMPORT_ROLE])
+        else:
+            yield task
 
 
 def _stages_in(file: Path) -> Iterator[tuple[str, Task]]:

@@ -1,9 +1,10 @@
 """The sources in plugins/module_utils that a piece of code needs on a host."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from aictl.paths import COLLECTION
 
@@ -37,3 +38,9 @@ def sources(modules: Iterable[str]) -> dict[str, str]:
             found[name], imported = _read(_path(name).with_suffix(".py"))
             pending += imported
     return found
+
+
+@cache
+def sources_of(function: Callable[..., Any]) -> dict[str, str]:
+    """What a host needs to call a function of module_utils."""
+    return sources([function.__module__.removeprefix(f"{PACKAGE}."), "common.execution"])

@@ -155,7 +155,7 @@ class HostSession:
         self._send(_PROGRAM + json.dumps(Path(direct_call.__file__).read_text(encoding="utf-8")))
 
     def _request(self, call: Call, check_mode: bool) -> direct_call.Request:
-        needed = host_code.sources([call.func.__module__.removeprefix(f"{host_code.PACKAGE}."), "common.execution"])
+        needed = host_code.sources_of(call.func)
         new = {f"{host_code.PACKAGE}.{name}": text for name, text in needed.items() if name not in self._sent_sources}
         self._sent_sources.update(needed)
         return direct_call.Request(

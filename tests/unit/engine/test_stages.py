@@ -13,18 +13,7 @@ from ansible_collections.aictl.cluster.plugins.plugin_utils.direct_modules impor
 
 # A cluster that needs one of these is not whole, and is not compared.
 NEVER_COMPARED = {"join", "encryption", "passphrase", "early_images"}
-SELDOM_DUE = {comparison.INCLUDE_ROLE, "ansible.builtin.include_tasks", "ansible.builtin.fail"}
-
-
-def tasks_of(role):
-    folder = stages.role_folder(role["name"])
-    for task in stages.read(folder / "tasks" / role.get("tasks_from", "main.yml")):
-        if stages.IMPORT_TASKS in task:
-            yield from tasks_of({"name": role["name"], "tasks_from": task[stages.IMPORT_TASKS]})
-        elif comparison.IMPORT_ROLE in task:
-            yield from tasks_of(task[comparison.IMPORT_ROLE])
-        else:
-            yield task
+SELDOM_DUE = {stages.INCLUDE_ROLE, "ansible.builtin.include_tasks", "ansible.builtin.fail"}
 
 
 def test_each_stage_includes_a_role_and_has_a_name_of_its_own():
@@ -34,7 +23,7 @@ def test_each_stage_includes_a_role_and_has_a_name_of_its_own():
                 assert task.keys() == {"name", stages.IMPORT_TASKS}
                 yield from entries(file.parent / task[stages.IMPORT_TASKS])
             else:
-                assert task.keys() - {"when"} == {"name", comparison.INCLUDE_ROLE, "vars"}
+                assert task.keys() - {"when"} == {"name", stages.INCLUDE_ROLE, "vars"}
                 yield task["vars"]["_stage"]
 
     assert list(entries(stages.BUILD)) == list(stages.stages())
@@ -43,7 +32,7 @@ def test_each_stage_includes_a_role_and_has_a_name_of_its_own():
 
 @pytest.mark.parametrize("name", [name for name in stages.stages() if name not in NEVER_COMPARED])
 def test_each_task_of_a_stage_can_be_compared(name):
-    for task in tasks_of(stages.stages()[name][comparison.INCLUDE_ROLE]):
+    for task in stages.tasks_of(stages.stages()[name][stages.INCLUDE_ROLE]):
         (action,) = task.keys() - comparison.KEYWORDS
         if action in SELDOM_DUE:
             assert "when" in task, task["name"]
@@ -67,6 +56,6 @@ def test_the_steps_shown_leave_out_the_includes_and_keep_the_notes_of_skipped_st
         return {"event": "runner_on_ok", "event_data": {"host": "a", "task": "t", "task_action": action, "res": result}}
 
     outcome = Outcome()
-    assert outcome.take(event(comparison.INCLUDE_ROLE)) is None
+    assert outcome.take(event(stages.INCLUDE_ROLE)) is None
     assert outcome.take(event("aictl.cluster.run_drift_info", host_notes=[{"host": "b", "what": "is degraded"}]))
     assert outcome.warnings == [("b", "is degraded")]
