@@ -161,17 +161,19 @@ class LockHolder:
 
     async def keep(self) -> None:
         holding = [asyncio.create_task(self._hold(link)) for link in self.links]
-        logged = None
+        logged, seen_size = None, 0
         while _is_alive(self.config["pid"]):
             # Under nohup, ansible-playbook would outlive a killed aictl, and go on with nobody watching.
             if self.config["caller"] and not _is_alive(self.config["caller"]):
                 self._stop_run()
             if any(link.is_broken for link in self.links):
                 self._stop_run()
-            run_state = self.state.read()
-            if "cluster" in run_state and logged != (progress := run_state.get("progress", "running")):
-                await self._log(result=progress, seconds=None)
-                logged = progress
+            # With many hosts, reading it at every turn would keep a core busy.
+            if (size := self.state.size()) != seen_size:
+                run_state, seen_size = self.state.read(), size
+                if "cluster" in run_state and logged != (progress := run_state.get("progress", "running")):
+                    await self._log(result=progress, seconds=None)
+                    logged = progress
             await asyncio.sleep(0.05)
         run_state = self.state.read()
         result = run_state.get("result") or ("failed" if run_state.get("ended") else "interrupted")

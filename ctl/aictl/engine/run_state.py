@@ -42,7 +42,11 @@ class RunState:
     def add(self, **facts: Any) -> None:
         os.write(self.descriptor, json.dumps(facts).encode() + b"\n")
 
+    def size(self) -> int:
+        """It only grows."""
+        return os.fstat(self.descriptor).st_size
+
     def read(self) -> dict[str, Any]:
         """Of two entries with one name, the later counts."""
-        content = os.pread(self.descriptor, os.fstat(self.descriptor).st_size, 0)
+        content = os.pread(self.descriptor, self.size(), 0)
         return {name: value for line in content.split(b"\n")[:-1] for name, value in json.loads(line).items()}

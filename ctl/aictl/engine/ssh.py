@@ -128,7 +128,8 @@ def options(site: Site) -> list[str]:
         "ServerAliveInterval=3",
         "ServerAliveCountMax=4",
         "ControlMaster=auto",
-        "ControlPersist=60s",
+        # On many hosts, minutes pass between two tasks of one host, and a login costs more than most tasks.
+        "ControlPersist=10m",
         f"ControlPath={_socket_folder()}/{scope}-%C",
         *([f"IdentityFile={_quoted(_existing(site, 'key', ssh.key))}"] if ssh.key else []),
     ]
