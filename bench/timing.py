@@ -14,6 +14,9 @@ from pathlib import Path
 HERE = Path(__file__).parent
 Command = Sequence[str | Path]
 
+# ssh starts a lab's ProxyCommand with this shell. Bash would run the user's .bashrc first, at every login.
+os.environ["SHELL"] = "/bin/sh"
+
 
 def tree_memory(pid: int) -> int:
     """Resident bytes of a process and all below it. Shared pages count once for each, so this errs high."""
