@@ -11,3 +11,11 @@ def _own_signing_key(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AICTL_SIGNING_KEY", str(tmp_path_factory.mktemp("signing") / "bundle.key"))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _plain_shell():
+    """ssh starts a lab's ProxyCommand with it, and bash would run the developer's .bashrc at every login."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SHELL", "/bin/sh")
+        yield
