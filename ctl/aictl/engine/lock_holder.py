@@ -168,7 +168,7 @@ class LockHolder:
                 self._stop_run()
             if any(link.is_broken for link in self.links):
                 self._stop_run()
-            # With many hosts, reading it at every turn would keep a core busy.
+            # With many hosts it has hundreds of kB, which is too much to parse at every turn.
             if (size := self.state.size()) != seen_size:
                 run_state, seen_size = self.state.read(), size
                 if "cluster" in run_state and logged != (progress := run_state.get("progress", "running")):
