@@ -4,7 +4,6 @@ from typing import Any
 
 from aictl.engine import vault
 from aictl.errors import AictlError
-from aictl.storage import array_shares
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import Changes
 from ansible_collections.aictl.cluster.plugins.plugin_utils.action import ControllerAction, Result
 from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this_run
@@ -12,6 +11,9 @@ from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this
 
 class ActionModule(ControllerAction):
     def act(self, variables: dict[str, Any]) -> Result:
+        # Every host's worker would inherit its HTTP client, and only this task needs one.
+        from aictl.storage import array_shares
+
         intent = this_run().intent
         site, changes, problems = intent.site, Changes(self._task.check_mode), []
         for name in (name for name, host in site.devices.items() if host.array and site.storage.shares(name)):

@@ -26,6 +26,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.files import 
 STORE = Path("/var/lib/aictl/bundle")
 TIMEOUT_S = 10
 SHORT_DIGEST = 10
+_MOST_HASHERS = 16
 # Longer than a term, so that a course ends with the images that it began with.
 EARLIER_IMAGES_S = 180 * 24 * 3600
 
@@ -69,7 +70,8 @@ def stored_blobs() -> list[str]:
 
 
 def _missing_or_corrupt(folder: Path, digests: Sequence[str]) -> list[str]:
-    with ThreadPoolExecutor(4) as pool:
+    # Every `plan` waits for this. A server's memory holds the bundle, so its cores set the pace.
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_HASHERS)) as pool:
         found = pool.map(sha256_of, [folder / digest for digest in digests])
     return [digest for digest, real in zip(digests, found) if real != digest]
 

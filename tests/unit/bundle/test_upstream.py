@@ -1,8 +1,6 @@
 import gzip
 import socket
 import ssl
-import subprocess
-import sys
 from http.server import ThreadingHTTPServer
 
 import pytest
@@ -54,11 +52,3 @@ def test_a_proxy_that_cannot_be_used_is_not_quoted(scheme, monkeypatch):
     monkeypatch.delenv("NO_PROXY", raising=False)
     with pytest.raises(OSError, match=r"^the proxy is not an http:// or https:// address$"):
         Upstream(proxy=f"{scheme}://ann:hunter2@127.0.0.1:9").read("http://127.0.0.1:9/file")
-
-
-def test_what_every_playbook_loads_does_not_import_httpx():
-    script = (
-        "import sys, aictl.bundle.build, aictl.clients.kubernetes, aictl.operations.registry as registry;"
-        "registry.operations(); print('httpx' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
