@@ -13,3 +13,21 @@
       ansible.builtin.import_role:
         name: aictl.cluster.pod_network
         tasks_from: calico.yml
+      tags: [apply]
+
+    - name: Compare as `plan` does
+      tags: [compare]
+      block:
+        - name: Take the site for one with Calico
+          ansible.builtin.set_fact:
+            aictl_site: "{{ aictl_site | combine({'kubernetes': {'network': 'calico'}}, recursive=true) }}"
+
+        - name: Compare from the pod network on
+          aictl.cluster.run_drift_info:
+            entered: [control_plane]
+          check_mode: true
+          register: drift
+
+        - name: Say what was found
+          ansible.builtin.debug:
+            msg: "{{ 'it is the same' if 'pod_network' in drift.notes_by_stage else drift.stage ~ ': ' ~ drift.cause }}"

@@ -110,17 +110,33 @@ def test_the_api_server_accepts_it_in_a_dry_run(calico, cluster):
     assert "spec.cidr: Required value" in refusal
 
 
+def play(site, calico, tag):
+    site.run("ssh", "gpu01", "--", f"cat >/root/{calico.digest}", stdin=calico.manifest)
+    command = [BIN / "ansible-playbook", "-i", site.folder / "cluster.yml", Path(__file__).with_name("calico.yml")]
+    command += ["-e", f"digest={calico.digest}", f"--tags={tag}"]
+    done = subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 @needs_lab
 def test_the_role_applies_it_once(calico, cluster):
     """Each release goes over the one before, as in an upgrade."""
     site = cluster()
-    site.run("ssh", "gpu01", "--", f"cat >/root/{calico.digest}", stdin=calico.manifest)
-    command = [BIN / "ansible-playbook", "-i", site.folder / "cluster.yml", Path(__file__).with_name("calico.yml")]
-    command += ["-e", f"digest={calico.digest}"]
     for changed in (1, 0):
-        done = subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
-        assert (done.returncode, f"changed={changed} " in done.stdout) == (0, True), done.stdout + done.stderr
+        assert f"changed={changed} " in play(site, calico, "apply")
     container = node_container(site.get("daemonset", "calico-node", "-n", "kube-system"))
     assert {"name": "CALICO_IPV4POOL_CIDR", "value": POD_CIDR} in container["env"]
     assert site.get("configmap", "calico-config", "-n", "kube-system")["data"]["veth_mtu"] == "1450"
     assert container["image"] == node_container(by_identity(calico.patched)[NODE])["image"]
+
+
+@needs_lab
+def test_the_comparison_passes_it_until_it_is_changed_by_hand(calico, cluster):
+    site = cluster()
+    play(site, calico, "apply")
+    assert "it is the same" in play(site, calico, "compare")
+    site.run("kubectl", "--", "set", "env", "daemonset/calico-node", "-n", "kube-system", "CALICO_IPV4POOL_VXLAN=Never")
+    assert "pod_network: apply Calico" in play(site, calico, "compare")
+    assert "changed=1 " in play(site, calico, "apply")
+    assert "it is the same" in play(site, calico, "compare")
