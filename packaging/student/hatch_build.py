@@ -5,7 +5,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-_AREAS = ("job", "workspace", "finetune", "serve", "image")
+_AREAS = ("job", "finetune", "serve", "image")
 PARTS = [
     "*.py",
     "cli/*.py",

@@ -38,15 +38,11 @@ class TenantList(TypedDict):
 
 
 def _used(admin: AdminSession, tenant: Tenant, quotas: Sequence[Item]) -> dict[str, str]:
-    counts: dict[str, str] = {}
-    for quota in quotas:
-        if quota["metadata"]["namespace"] == tenant.name:
-            counts |= quota.get("status", {}).get("used", {})
+    counts = [own.get("status", {}).get("used", {}) for own in quotas if own["metadata"]["namespace"] == tenant.name]
     used = {}
     for key, limit in tenant.quota.items():
         if key not in DEFAULTS:
-            # A limit is never below its request, so where the quota has both, it is the limit that binds.
-            taken = exact_amount(counts.get(f"limits.{key}") or counts.get(f"requests.{key}", "0"))
+            taken = sum((exact_amount(count.get(f"requests.{key}", "0")) for count in counts), exact_amount("0"))
             used[key] = quantities.in_words(key, taken if key != "storage" else taken - taken % 1000)
             if taken and taken >= _NEARLY_FULL * exact_amount(limit):
                 admin.warnings.append(f"{tenant.name} uses {used[key]} of its {limit} of {key}.")

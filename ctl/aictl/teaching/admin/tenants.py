@@ -10,7 +10,7 @@ from typing import Any
 
 from aictl.clients.kubernetes import Conflict, encoded, manifest, path_of
 from aictl.errors import AictlError, BadInput, Refused
-from aictl.teaching.admin import account_copies, capacity, folders, ids, tenant_objects, users
+from aictl.teaching.admin import account_copies, folders, ids, tenant_objects, users
 from aictl.teaching.admin.earlier_models import guard_earlier_models
 from aictl.teaching.admin.mlflow_objects import mlflow
 from aictl.teaching.admin.session import AdminSession
@@ -125,7 +125,6 @@ def edit(admin: AdminSession, name: str, quota: Mapping[str, str], **settings: A
     tenant = _changed(admin, tenant_named(admin.api, name), quota, settings)
     admin.apply_cluster_objects()
     converge(admin, tenant)
-    capacity.warn_if_too_small(admin, tenant, all_users(admin.api, name).values())
 
 
 def sync(admin: AdminSession) -> list[str]:

@@ -30,7 +30,6 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy imp
     authorization,
     objects,
     summaries,
-    waits,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import user_of
 
@@ -62,14 +61,6 @@ def _failure(code: int, message: str) -> tuple[int, Item]:
     return code, {"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "message": message}
 
 
-def _waits(api: Api, namespace: str, selector: str) -> tuple[int, Item]:
-    try:
-        limits = waits.selected_limits(selector)
-    except (ValueError, ArithmeticError):
-        return _failure(400, "the field selector gives a new pod's limits. Write it like cpu=2,memory=8Gi")
-    return 200, summaries.as_list(summaries.WAITS, waits.listing(api, namespace, limits))
-
-
 class _Handler(BaseHTTPRequestHandler):
     server: Service
     protocol_version = "HTTP/1.1"
@@ -89,15 +80,12 @@ class _Handler(BaseHTTPRequestHandler):
         if path in _NO_SCHEMAS:
             return 200, _NO_SCHEMAS[path]
         found = _LIST.fullmatch(path)
-        if not found or found[2] not in (*summaries.LISTS, summaries.WAITS) or self.command != "GET":
+        if not found or found[2] not in summaries.LISTS or self.command != "GET":
             return _failure(404, "there is no such list")
         # The API server has authenticated and authorized the user that it names.
         if _FRONT_PROXY not in (self.connection.getpeercert() or {}).get("subject", ()):
             return _failure(403, "only the API server may ask")
-        options = dict(parse_qsl(query))
-        if found[2] == summaries.WAITS:
-            return _waits(api, found[1], options.get("fieldSelector", ""))
-        selector = urlencode({"labelSelector": options.get("labelSelector", "")})
+        selector = urlencode({"labelSelector": dict(parse_qsl(query)).get("labelSelector", "")})
         user = user_of(self.headers.get("X-Remote-User", ""))
         return 200, summaries.listing(api, found[1], found[2], selector, user)
 

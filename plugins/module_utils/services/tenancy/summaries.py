@@ -16,7 +16,6 @@ LISTS = {
     "volcanojobsummaries": ("batch.volcano.sh", "v1alpha1", "jobs", "Job"),
     "deploymentsummaries": ("apps", "v1", "deployments", "Deployment"),
 }
-WAITS = "waits"
 
 
 def _whole(*keys: str) -> dict[str, Any]:
@@ -53,18 +52,13 @@ def summary(value: Any, shown: Any = _SHOWN) -> Any:
 
 def discovery() -> Item:
     resources = [
-        {"name": name, "singularName": "", "namespaced": True, "kind": _kind(name), "verbs": ["list"]}
-        for name in (*LISTS, WAITS)
+        {"name": name, "singularName": "", "namespaced": True, "kind": _kind(name), "verbs": ["list"]} for name in LISTS
     ]
     return {"apiVersion": "v1", "kind": "APIResourceList", "groupVersion": f"{GROUP}/{VERSION}", "resources": resources}
 
 
 def _kind(name: str) -> str:
-    return "Wait" if name == WAITS else f"{name.removesuffix('summaries').capitalize()}Summary"
-
-
-def as_list(name: str, items: list[Item]) -> Item:
-    return {"apiVersion": f"{GROUP}/{VERSION}", "kind": f"{_kind(name)}List", "metadata": {}, "items": items}
+    return f"{name.removesuffix('summaries').capitalize()}Summary"
 
 
 def listing(api: Api, namespace: str, name: str, query: str, user: str | None) -> Item:
@@ -73,4 +67,4 @@ def listing(api: Api, namespace: str, name: str, query: str, user: str | None) -
     found = api.find(f"{collection(group, version, namespace, resource)}?{query}") or {}
     head = {"apiVersion": f"{group}/{version}".lstrip("/"), "kind": kind}
     items = [head | (item if owner_of(item) == user else summary(item)) for item in found.get("items") or []]
-    return as_list(name, items)
+    return {"apiVersion": f"{GROUP}/{VERSION}", "kind": f"{_kind(name)}List", "metadata": {}, "items": items}

@@ -1,14 +1,13 @@
 """A workspace: a pod in its user's tenant, under that user's UID, with the same folders as a job."""
 
 import json
-from collections.abc import AsyncIterator
 from html import escape
 from typing import Any
 
 from aictl_cluster import KIND, OWNER, VALUES, core, record_of, secret_key
-from aictl_waits import NotStarted, refusal, step_of
 from kubernetes_asyncio.client.rest import ApiException
 from kubespawner import KubeSpawner
+from tornado.web import HTTPError
 
 JUPYTER_PORT, CODE_PORT = 8888, 8890
 _SETTINGS, _OFFER = VALUES["workspaces"], VALUES["offer"]
@@ -87,18 +86,6 @@ class Workspace(KubeSpawner):
             replace = True
         return await super()._start_reflector(kind, reflector_class, replace, **settings)
 
-    async def _start(self) -> Any:
-        try:
-            return await super()._start()
-        except ApiException as error:
-            limits = {"cpu": self.cpu_limit, "memory": self.mem_limit, **self.extra_resource_limits}
-            raise await refusal(error, self.namespace, limits) from error
-
-    async def progress(self) -> "AsyncIterator[dict[str, Any]]":
-        async for step in super().progress():
-            if message := await step_of(step["raw_event"], self.namespace):
-                yield {"progress": step["progress"], "message": message}
-
     async def pod_address(self) -> "str | None":
         """As the hub's watch has it now. The address of a pod that ends may soon be another user's."""
         if not self.ready:
@@ -111,9 +98,9 @@ class Workspace(KubeSpawner):
 
     async def _whose(self) -> "tuple[dict[str, Any], dict[str, Any]]":
         if not (record := await record_of(self.user.name)):
-            raise NotStarted(403, "You are no longer a user here.")
+            raise HTTPError(403, "You are no longer a user here.")
         if record["role"] == "viewer":
-            raise NotStarted(403, "A viewer cannot start a workspace.")
+            raise HTTPError(403, "A viewer cannot start a workspace.")
         namespace = await core().read_namespace(record["tenant"])
         return record, json.loads(namespace.metadata.annotations["aictl.cluster/record"])
 
@@ -140,11 +127,11 @@ class Workspace(KubeSpawner):
         name, card = record["name"], asked.get("card") or ""
         image = asked.get("image") or _default_image(card)
         if image not in _images() or (card and card not in await _cards(tenant)):
-            raise NotStarted(400, "That image or card is not on offer.")
+            raise HTTPError(400, "That image or card is not on offer.")
         if problem := _card_problem(image, card):
-            raise NotStarted(400, f"{image} cannot use that card: {problem} Choose another image.")
+            raise HTTPError(400, f"{image} cannot use that card: {problem} Choose another image.")
         if not tenant["folder"]:
-            raise NotStarted(503, "Your tenant has no folders yet. Ask the admin to run `aictl apply`.")
+            raise HTTPError(503, "Your tenant has no folders yet. Ask the admin to run `aictl apply`.")
         model, _unused, resource = card.partition(" ")
         self.namespace, self.pod_name, self.image = record["tenant"], f"workspace-{name}", image
         self.extra_labels = {OWNER: name, KIND: "workspace"}
