@@ -23,6 +23,7 @@ licences:
   kubeadm: Apache-2.0
   kubectl: Apache-2.0
   kubelet: Apache-2.0
+  kueue: Apache-2.0
   node_exporter: Apache-2.0
   pause: Apache-2.0
   prometheus: Apache-2.0

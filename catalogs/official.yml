@@ -917,6 +917,64 @@ addons:
       hami-certgen:
         name: docker.io/liangjw/kube-webhook-certgen
         tag: v1.1.1
+  kueue:
+    kubernetes:
+      min: '1.29'
+      tested: '1.36'
+    images:
+      kueue:
+        name: registry.k8s.io/kueue/kueue
+        tag: v0.19.2
+      kueue-chart:
+        name: registry.k8s.io/kueue/charts/kueue
+        tag: 0.19.2
+    chart:
+      image: kueue-chart
+      namespace: kueue-system
+      values:
+        controllerManager:
+          replicas: 2
+          manager:
+            image:
+              repository: ${images.kueue.name}
+              tag: ${images.kueue.tag}
+              pullPolicy: IfNotPresent
+            priorityClassName: system-cluster-critical
+            resources:
+              requests: {cpu: 50m, memory: 256Mi}
+              limits: {cpu: '2', memory: 4Gi}
+          tolerations:
+          - key: node-role.kubernetes.io/control-plane
+            operator: Exists
+          topologySpreadConstraints:
+          - maxSkew: 1
+            topologyKey: kubernetes.io/hostname
+            whenUnsatisfiable: ScheduleAnyway
+            labelSelector:
+              matchLabels: {control-plane: controller-manager}
+        managerConfig:
+          controllerManagerConfigYaml: |
+            apiVersion: config.kueue.x-k8s.io/v1beta2
+            kind: Configuration
+            leaderElection: {leaderElect: true}
+            controller:
+              groupKindConcurrency: {Job.batch: 5, Pod: 5, Workload.kueue.x-k8s.io: 10}
+            integrations:
+              frameworks: [batch/job, pod]
+            managedJobsNamespaceSelector:
+              matchLabels: {aictl.cluster/scheduler: kueue}
+            fairSharing:
+              preemptionStrategies: [LessThanOrEqualToFinalShare, LessThanInitialShare]
+            # A pod's disk has no share.
+            resources: {quotaCheckStrategy: IgnoreUndeclared}
+            # Else a running job would be stopped when the pods of its larger size have waited for 30 minutes.
+            waitForPodsReady: {timeout: 30m, recoveryTimeout: 0s}
+            objectRetentionPolicies:
+              workloads: {afterFinished: 10m}
+            # So that `job scale` keeps the running pods.
+            featureGates: {ElasticJobsViaWorkloadSlicesWithTAS: true}
+      ready:
+      - deployment/kueue-controller-manager
   volcano:
     kubernetes:
       min: '1.34'
@@ -945,6 +1003,7 @@ addons:
           scheduler_image_name: ${images.scheduler.repository}
           admission_image_name: ${images.admission.repository}
         custom:
+          admission_replicas: 2
           default_tolerations:
           - key: node-role.kubernetes.io/control-plane
             operator: Exists
@@ -957,8 +1016,9 @@ addons:
                   # Else only the pods above a gang's least size could be displaced.
                   - {name: gang, enablePreemptable: false, enableReclaimable: false}
                   - name: conformance
-                  # The first tier that names victims decides, so fair share must be in it.
-                  - name: proportion
+                  # The first tier that names victims decides, so fair share must be in it. The tenancy service
+                  # keeps each queue's `deserved`. `proportion` would never let a queue have more than that.
+                  - name: capacity
               - plugins:
                   - {name: drf, enablePreemptable: false}
                   - name: predicates

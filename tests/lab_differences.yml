@@ -216,6 +216,14 @@
     - unit/cards/test_burn_in.py::test_the_official_catalog_can_test_every_host_of_the_examples
     - lab/test_all_reduce.py::test_it_sums_over_three_ranks_and_sees_one_wrong_value
 
+- what: No Kueue, so the scheduler is `kubernetes`
+  why: Nobody packages it. Its own test takes the program from a folder.
+  differences:
+    catalog.addons.kueue: absent
+  checks:
+    - lab/campus/test_6i_kueue.py::test_it_is_the_default_and_a_second_apply_changes_nothing
+    - lab/test_upstream_registry.py::test_a_chart_that_helm_has_pushed_reaches_a_host_whole
+
 - what: No Volcano and no HAMi
   why: Their images cannot be made from those sources.
   differences:

@@ -5,7 +5,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-_AREAS = ("job", "finetune", "serve", "image")
+_AREAS = ("job", "workspace", "finetune", "serve", "image")
 PARTS = [
     "*.py",
     "cli/*.py",
@@ -19,7 +19,9 @@ PARTS = [
 # Those that need Unix, or the admin's half.
 LEFT_OUT = {"files.py", "paths.py", "cli/mounts.py"}
 # What it shares with the hosts.
-FROM_COLLECTION = ["plugins/module_utils/kube/quantities.py"]
+FROM_COLLECTION = [
+    f"plugins/module_utils/{name}.py" for name in ("kube/items", "kube/quantities", "services/tenancy/names")
+]
 
 
 class ShipUsersHalf(BuildHookInterface):

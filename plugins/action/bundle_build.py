@@ -7,7 +7,7 @@ from aictl.bundle.build import build_bundle
 from aictl.bundle.drivers import gather_drivers
 from aictl.bundle.sources import surveyed_platforms
 from aictl.bundle.updates import Updates, updates_for
-from aictl.cluster import containerd
+from aictl.cluster import containerd, scheduler
 from aictl.site.load import load_site
 from ansible_collections.aictl.cluster.plugins.plugin_utils.action import ControllerAction, Result
 from ansible_collections.aictl.cluster.plugins.plugin_utils.this_run import this_run
@@ -26,7 +26,8 @@ class ActionModule(ControllerAction):
         )
         site, file = this_run().intent.site, Path(arguments["site"])
         site = site if file == site.file else load_site(file, secrets=site.secrets)
-        site = containerd.with_containerd(site, this_run().state.read().get("containerd"))
+        kept = this_run().state.read()
+        site = scheduler.with_scheduler(containerd.with_containerd(site, kept.get("containerd")), kept.get("scheduler"))
         hostvars = variables["hostvars"]
         named = this_run().intent.targets or variables["ansible_play_hosts"]
         surveys = {host: hostvars[host][arguments["surveys"]] for host in named if arguments["surveys"]}

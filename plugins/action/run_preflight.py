@@ -50,7 +50,12 @@ class ActionModule(ControllerAction):
             for name, found in state.answers.items()
             if state.is_ours(found) or not problems
         ]
-        run_state.add(cluster=state.cluster_id, own_hosts=own_hosts, containerd=state.kept_containerd)
+        run_state.add(
+            cluster=state.cluster_id,
+            own_hosts=own_hosts,
+            containerd=state.kept_containerd,
+            scheduler=state.kept_scheduler,
+        )
         if problems:
             return failure(problems)
         transactions: dict[str, Any] = {}

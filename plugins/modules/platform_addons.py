@@ -15,7 +15,7 @@ options:
     type: bool
     required: true
   releases:
-    description: Each with its name, namespace, values, download, folder, certificate, names, and what must be ready.
+    description: Each with its name, namespace, values, chart, folder, certificate, names, and what must be ready.
     type: list
     elements: dict
     required: true
@@ -25,6 +25,10 @@ options:
     required: true
   downloads:
     description: The digests of the bundle's files, by component.
+    type: dict
+    required: true
+  images:
+    description: The digests of the bundle's images, by reference. A chart may be one.
     type: dict
     required: true
   site_certificate:
@@ -50,6 +54,7 @@ EXAMPLES = """
     releases: "{{ aictl_platform.releases }}"
     charts: "{{ lookup('aictl.cluster.charts', role_path ~ '/files/charts') }}"
     downloads: "{{ bundle_contents.files.values() | first }}"
+    images: "{{ bundle_contents.images }}"
     mirrors: "{{ aictl_mirrors }}"
     share: "{{ aictl_platform.offer.root }}"
     timeout: "{{ addons_timeout }}"
@@ -75,6 +80,7 @@ MODULE = Module(
     releases={"type": "list", "elements": "dict", "required": True},
     charts={"type": "dict", "required": True},
     downloads={"type": "dict", "required": True},
+    images={"type": "dict", "required": True},
     mirrors={"type": "list", "elements": "str", "required": True},
     site_certificate={"type": "dict"},
     site_key={"type": "str", "no_log": True},

@@ -23,6 +23,10 @@ from aictl.errors import AictlError
 from aictl.files import locked
 from aictl.paths import cache_dir
 from aictl.site.catalog.releases import Image
+from ansible_collections.aictl.cluster.plugins.module_utils.common.bundle import Mirrors
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.addons import fetch_chart
+from real_programs import conda_program
+from upstream_charts import HELM
 
 pytestmark = pytest.mark.skipif(not shutil.which("apt-get"), reason="the registry comes from Debian's archive")
 LOGIN, BOTH = ("ann", "p@ss:word"), ["amd64", "arm64"]
@@ -129,3 +133,18 @@ def test_a_mirror_with_a_login_gives_pinned_images_and_shows_what_it_lacks(regis
         "example.org/pause:3 for arm64",
         "example.org/gone:1",
     ]
+
+
+def test_a_chart_that_helm_has_pushed_reaches_a_host_whole(registry, tmp_path, monkeypatch):
+    address, session = registry
+    login = {"auth": base64.b64encode(":".join(LOGIN).encode()).decode()}
+    (tmp_path / "config.json").write_text(json.dumps({"auths": {address: login}}))
+    for name, value in (("no_proxy", "127.0.0.1"), ("DOCKER_CONFIG", tmp_path), ("SSL_CERT_FILE", session.verify)):
+        monkeypatch.setenv(name, str(value))
+    helm = [conda_program("helm", *HELM), f"--registry-config={tmp_path / 'config.json'}"]
+    for words in (["create", "demo"], ["package", "demo"], ["push", "demo-0.1.0.tgz", f"oci://{address}/charts"]):
+        subprocess.run([*helm, *words], cwd=tmp_path, check=True, capture_output=True)
+    store = Store(tmp_path / "store", Upstream({"example.org": f"https://{address}"}))
+    made = add_image(store, Image(name="example.org/charts/demo", tag="0.1.0"), BOTH, tmp_path)
+    fetch_chart(Mirrors([f"{store.blobs.as_uri()}/"]), made["index"], tmp_path / "chart")
+    assert (tmp_path / "chart").read_bytes() == (tmp_path / "demo-0.1.0.tgz").read_bytes()

@@ -18,6 +18,8 @@ from aictl.site.catalog.releases import MACHINES, Image
 
 # The digest of the manifest for each architecture, or None where the image has no such build.
 Builds = dict[str, str | None]
+# The type of its config. A chart suits every architecture.
+HELM_CHART = "application/vnd.cncf.helm.config.v1+json"
 
 
 class _Resolved(TypedDict):
@@ -82,6 +84,8 @@ class Source:
         try:
             top = json.loads(content)
             digest = f"sha256:{self.store.add_bytes(content)}"
+            if "manifests" not in top and top["config"].get("mediaType") == HELM_CHART:
+                return dict.fromkeys(MACHINES, digest)
             if "manifests" not in top:
                 config = json.loads(self.fetch("blobs", top["config"]["digest"]).read_bytes())
                 top = {"manifests": [{"digest": digest, "platform": config}]}

@@ -63,6 +63,7 @@ ADMIN_MENU = {
 }
 USER_MENU = {
     "job": Entry("workloads", "Run training jobs."),
+    "workspace": Entry("workloads", "See and stop workspaces."),
     "finetune": Entry("workloads", "Fine-tune language models with LLaMA-Factory."),
     "serve": Entry("workloads", "Offer a model at an OpenAI-compatible address."),
     "image": Entry("workloads", "Keep images in the cluster's registry."),

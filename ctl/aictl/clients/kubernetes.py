@@ -23,7 +23,7 @@ _RETRIES = 10
 _PAUSE_S = 1
 _POLICY = re.compile(
     r".*ValidatingAdmissionPolicy '[^']*' with binding '[^']*' denied request: "
-    r'|admission webhook "tenancy.aictl.cluster" denied the request: '
+    r'|.*admission webhook "tenancy.aictl.cluster" denied the request: '
 )
 
 
@@ -59,11 +59,16 @@ def encoded(files: Mapping[str, str | bytes]) -> dict[str, str]:
     }
 
 
+def without_policy_name(message: str) -> str:
+    """What is left of a refusal by one of aictl's policies is a sentence for the user."""
+    return _POLICY.sub("", message)
+
+
 def _error_of(response: "Response") -> AictlError:
     if response.status_code == HTTPStatus.UNAUTHORIZED:
         return Refused("these credentials have expired or been revoked. Ask for new ones.", "credentials_expired")
     text = response.read().decode(errors="replace")
-    message = _POLICY.sub("", json.loads(text).get("message", text) if text.startswith("{") else text)
+    message = without_policy_name(json.loads(text).get("message", text) if text.startswith("{") else text)
     kind = {403: Refused, 404: Missing, 409: Conflict}.get(response.status_code, AictlError)
     return kind("{reason}.", reason=message.strip())
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from aictl.cluster import identity, preflight, requirements
 from aictl.cluster.state import RESTORING, ClusterState
+from aictl.engine.inventory import platform_variables
 from aictl.site import image_builds
 from aictl.site.rules import images
 from ansible_collections.aictl.cluster.plugins.module_utils.backup.backups import BACKUP_NAME
@@ -79,6 +80,7 @@ def facts(state: ClusterState) -> dict[str, Any]:
         "is_whole": found["exists"] and not (found["joining"] or encryption["is_due"] or lacks_passphrase),
         "identities": _identities(state),
         "platforms": state.next_record["platforms"],
+        "kept_platform": platform_variables(state.site) if state.kept_scheduler else None,
         "membership": membership,
         "encryption": encryption,
         "backups_lack_passphrase": lacks_passphrase,
@@ -167,6 +169,8 @@ def warnings(state: ClusterState) -> list[str]:
             for warning in requirements.warnings(state.site, survey)
         ]
         found += _driver_warnings(state)
+        if state.kept_scheduler:
+            found.append("the cluster keeps Volcano. Set `platform.scheduler` to volcano, or to the default, kueue.")
         offset = statistics.median(survey["clock_offset"] for survey in state.surveys.values())
         if abs(offset) > preflight.MAX_CLOCK_SKEW_S:
             found.append(f"the hosts' clocks are {offset:+.0f} s from this machine's; certificates get the hosts' time")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
-from aictl.cluster import containerd, generation, identity, preflight
+from aictl.cluster import containerd, generation, identity, preflight, scheduler
 from aictl.cluster.generation import SiteRecord
 from aictl.cluster.survey import Survey, Surveys, carried_identity
 from aictl.site.intent import Intent
@@ -46,8 +46,14 @@ class ClusterState:
         return containerd.kept_containerd(self.intent.site, running)
 
     @cached_property
+    def kept_scheduler(self) -> str | None:
+        served = [survey.get("served_components", []) for survey in self.answers.values()]
+        return scheduler.kept_scheduler(self.intent.site, served)
+
+    @cached_property
     def site(self) -> Site:
-        return containerd.with_containerd(self.intent.site, self.kept_containerd)
+        site = containerd.with_containerd(self.intent.site, self.kept_containerd)
+        return scheduler.with_scheduler(site, self.kept_scheduler)
 
     @cached_property
     def cluster_id(self) -> str:

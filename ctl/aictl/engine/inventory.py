@@ -55,7 +55,7 @@ def operation_groups(intent: Intent) -> dict[str, list[str]]:
     }
 
 
-def _platform_variables(site: Site) -> dict[str, Any]:
+def platform_variables(site: Site) -> dict[str, Any]:
     if not (platform := site.platform).is_used:
         return {}
     ldap = platform.settings.workspaces.ldap
@@ -101,7 +101,7 @@ def site_variables(site: Site) -> dict[str, Any]:
         "aictl_storage_classes": site.storage.classes,
         "aictl_backup_share": site.platform.root,
         "aictl_port_guard": port_guard.rules(site),
-        "aictl_platform": _platform_variables(site),
+        "aictl_platform": platform_variables(site),
         "aictl_monitoring": _monitoring_variables(site),
         "aictl_systems": {name: system.model_dump() for name, system in operating_systems().items()},
     }

@@ -61,11 +61,12 @@ def write_layout(
     entrypoint: Sequence[str] = (),
     architecture: str = "amd64",
     env: Sequence[str] = ("PATH=/usr/local/bin:/usr/sbin:/usr/bin",),
+    user: str = "",
 ) -> None:
     """A layout that is there already gains this architecture."""
     platform = {"architecture": architecture, "os": "linux"}
     config = platform | {
-        "config": {"Env": list(env), "Entrypoint": list(entrypoint)},
+        "config": {"Env": list(env), "Entrypoint": list(entrypoint)} | ({"User": user} if user else {}),
         "rootfs": {"type": "layers", "diff_ids": [f"sha256:{layer.unpacked_digest}" for layer in layers]},
     }
     config_digest = store.add_bytes(canonical_json(config))

@@ -16,12 +16,12 @@ def _image(name: str) -> dict[str, str]:
 
 
 def catalog_with_platform(plain: Path) -> Path:
-    """It lists every image, so that a site can ask for one before it is built. Volcano is not to be had."""
+    """It lists every image, so that a site can ask for one before it is built. Nobody packages the schedulers."""
     catalog, official = json.loads(plain.read_bytes()), load_catalog(OFFICIAL)
     addons: dict[str, Any] = {
         name: addon.model_dump(exclude_defaults=True) | {"images": {key: _image(key) for key in addon.images}}
         for name, addon in official.addons.items()
-        if (addon.chart and not addon.chart.download) or addon.frameworks
+        if (addon.chart and addon.chart.comes_with_aictl) or addon.frameworks
     }
     for addon in (addon for addon in addons.values() if "chart" in addon):
         addon["downloads"] = {"helm": f"helm-{SOURCES['helm']['version']}"}

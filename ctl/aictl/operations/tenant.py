@@ -12,10 +12,12 @@ from aictl.sheets.words import cleaned
 from aictl.site.context import SiteContext
 from aictl.teaching import quantities
 from aictl.teaching.admin import enrolment, tenants
+from aictl.teaching.admin.limit_options import read_limits
 from aictl.teaching.admin.session import AdminSession
 from aictl.teaching.admin.transaction import account_change
 from aictl.teaching.names import checked
 from aictl.teaching.records import all_users
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.user_limits import EACH
 
 DeleteData = Annotated[bool, Option("Delete the files and the claims too, for good.")]
 EndJobs = Annotated[bool, Option("End running jobs. Their work is lost.")]
@@ -45,7 +47,11 @@ class TenantOperation(Operation):
     user_disk: Annotated[str | None, Option("What each user may keep on the share. At first 100Gi.", "SIZE")] = None
     user_files: Annotated[str | None, Option("How many files each user may keep. At first 1000000.", "N")] = None
     cards: Annotated[list[str], Option("The quota of a card or slice. At first 0. Repeatable.", "CARD=N")] = []
-    weight: Annotated[int | None, Field(ge=1, le=65535), Option("Its fair share under Volcano. At first 1.")] = None
+    user_cpu: Annotated[str | None, Option("What each member may use at once, or `none` for no limit.", "CORES")] = None
+    user_memory: Annotated[str | None, Option("What each member may use at once, or `none`.", "SIZE")] = None
+    user_cards: Annotated[list[str], Option("What each member may use at once, or `none`. Repeatable.", "CARD=N")] = []
+    user_jobs: Annotated[str | None, Option("How many jobs each member may run at once, or `none`.", "N")] = None
+    weight: Annotated[int | None, Field(ge=1, le=65535), Option("Its share of a full cluster. At first 1.")] = None
     mlflow: Annotated[bool | None, Option("Where the add-on is switched on.")] = None
     description: Annotated[str | None, Option(metavar="TEXT")] = None
 
@@ -60,7 +66,8 @@ class TenantOperation(Operation):
             "files": ("--user-files", self.user_files, quantities.file_count),
         }
         quota = {key: read(flag, text) for key, (flag, text, read) in stated.items() if text is not None}
-        return quota | tenants.parse_cards(self.cards)
+        limits = read_limits("--user-", self.user_cpu, self.user_memory, self.user_jobs, self.user_cards)
+        return quota | tenants.parse_cards(self.cards) | {EACH + key: most for key, most in limits.items()}
 
     def settings(self) -> dict[str, object]:
         return {

@@ -15,12 +15,14 @@ from aictl.sheets.table import read_table
 from aictl.sheets.words import cleaned
 from aictl.site.context import SiteContext
 from aictl.teaching import quantities
-from aictl.teaching.admin import enrolment, passwords, roster_columns, roster_import, users
+from aictl.teaching.admin import enrolment, passwords, roster_columns, roster_import, tenants, users
+from aictl.teaching.admin.limit_options import read_limits
 from aictl.teaching.admin.roster import Person, read_roster
 from aictl.teaching.admin.session import open_admin_session
 from aictl.teaching.admin.transaction import account_change
 from aictl.teaching.names import checked
-from aictl.teaching.records import all_tenants, all_users
+from aictl.teaching.records import all_tenants, all_users, tenant_named
+from aictl.teaching.user.nodes import Nodes
 from aictl.text import MIB, decode, read_bytes
 
 # In place of a limit of the user's own.
@@ -51,6 +53,12 @@ class AddUser(Operation):
     no_ssh_keys: Annotated[bool, Option("Take the user's keys away.")] = False
     disk: Annotated[str | None, Option("What the user may keep on the share, or `tenant` as at first.", "SIZE")] = None
     files: Annotated[str | None, Option("How many files the user may keep, or `tenant` as at first.", "N")] = None
+    cpu: Annotated[str | None, Option("What the user may use at once, `none` for no limit, or `tenant`.", "CORES")] = (
+        None
+    )
+    memory: Annotated[str | None, Option("What the user may use at once, `none` or `tenant`.", "SIZE")] = None
+    cards: Annotated[list[str], Option("What the user may use at once, `none` or `tenant`. Repeatable.", "CARD=N")] = []
+    jobs: Annotated[str | None, Option("How many jobs the user may run at once, `none` or `tenant`.", "N")] = None
 
     def _stated(self) -> dict[str, Any]:
         person: dict[str, Any] = {"name": checked("user", self.name), "tenant": self.tenant}
@@ -68,7 +76,11 @@ class AddUser(Operation):
 
     def run(self, context: SiteContext) -> PasswordReport:
         person, made = self._stated(), dict[str, str]()
+        limits = read_limits("--", self.cpu, self.memory, self.jobs, self.cards, [_AS_THE_TENANT])
         with account_change(context, self.words, self.name) as admin:
+            for name, most in limits.items():
+                resource = tenants.resource_named(Nodes(admin.api), name, tenant_named(admin.api, self.tenant))
+                person.setdefault("quota", {})[resource] = "" if most == _AS_THE_TENANT else most
             enrolment.enrol(admin, [person], made.update)
             return hand_out_passwords(context, admin, made)
 

@@ -1,6 +1,7 @@
 """`aictl tenant list` and `aictl user list`."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import TypedDict, cast
 
 from aictl.clients.kubernetes import Item
@@ -14,6 +15,7 @@ from aictl.teaching.admin.session import AdminSession, open_admin_session
 from aictl.teaching.quantities import exact_amount
 from aictl.teaching.records import Tenant, User, all_tenants, all_users, tenant_named
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.accounts import DEFAULTS
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.user_limits import EACH, limits_for
 
 _NEARLY_FULL = 0.9
 
@@ -27,6 +29,8 @@ class TenantSummary(TypedDict):
     mlflow: bool
     folder: str | None
     used: dict[str, str]
+    # What each member may run at once, by resource.
+    user_limits: dict[str, str]
     users: int
     admins: list[str]
     disk: TenantDisk
@@ -37,12 +41,21 @@ class TenantList(TypedDict):
     warnings: list[Notice]
 
 
+def _limits(tenant: Tenant, own: Mapping[str, str], members: int, is_admin: bool) -> dict[str, str]:
+    limits = limits_for(tenant.quota, own, members, is_admin)
+    return {resource: quantities.in_words(resource, most) for resource, most in limits.items()}
+
+
 def _used(admin: AdminSession, tenant: Tenant, quotas: Sequence[Item]) -> dict[str, str]:
-    counts = [own.get("status", {}).get("used", {}) for own in quotas if own["metadata"]["namespace"] == tenant.name]
+    counts: dict[str, str] = {}
+    for quota in quotas:
+        if quota["metadata"]["namespace"] == tenant.name:
+            counts |= quota.get("status", {}).get("used", {})
     used = {}
     for key, limit in tenant.quota.items():
-        if key not in DEFAULTS:
-            taken = sum((exact_amount(count.get(f"requests.{key}", "0")) for count in counts), exact_amount("0"))
+        if key not in DEFAULTS and not key.startswith(EACH):
+            # A limit is never below its request, so where the quota has both, it is the limit that binds.
+            taken = exact_amount(counts.get(f"limits.{key}") or counts.get(f"requests.{key}", "0"))
             used[key] = quantities.in_words(key, taken if key != "storage" else taken - taken % 1000)
             if taken and taken >= _NEARLY_FULL * exact_amount(limit):
                 admin.warnings.append(f"{tenant.name} uses {used[key]} of its {limit} of {key}.")
@@ -57,6 +70,8 @@ def tenant_summaries(admin: AdminSession) -> list[TenantSummary]:
         members = [user for user in everyone if user.tenant == tenant.name]
         admins = [user.name for user in members if user.role == "admin"]
         use = {"used": _used(admin, tenant, quotas), "users": len(members), "admins": admins}
+        use["quota"] = {key: most for key, most in tenant.quota.items() if not key.startswith(EACH)}
+        use["user_limits"] = _limits(tenant, {}, len(members), is_admin=False)
         found.append(cast(TenantSummary, vars(tenant) | use | {"disk": measured.of_tenant(tenant, members)}))
     admin.warnings += tenants.unfinished(admin)
     return found
@@ -84,6 +99,8 @@ class UserSummary(TypedDict):
     keys: list[str]
     uid: int
     quota: dict[str, str]
+    # What the user may run at once, whether by the tenant's rule or by their own.
+    limits: dict[str, str]
     ssh_login: str | None
     disk: DiskAccount | None
     images: DiskAccount | None
@@ -93,7 +110,7 @@ class UserList(TypedDict):
     users: list[UserSummary]
 
 
-def _user_summary(user: User, tenant: Tenant, measured: DiskUse) -> UserSummary:
+def _user_summary(user: User, tenant: Tenant, members: int, measured: DiskUse) -> UserSummary:
     return UserSummary(
         name=user.name,
         tenant=user.tenant,
@@ -103,6 +120,7 @@ def _user_summary(user: User, tenant: Tenant, measured: DiskUse) -> UserSummary:
         keys=user.keys,
         uid=user.uid,
         quota=user.quota,
+        limits=_limits(tenant, user.quota, members, user.role == "admin"),
         ssh_login=user.login if user.keys else None,
         disk=measured.of_user(tenant, user, "user"),
         images=measured.of_user(tenant, user, "images"),
@@ -125,6 +143,7 @@ class ListUsers(Query):
             measured = DiskUse(admin, known)
         for warning in admin.warnings:
             context.warn(warning)
+        sizes = Counter(user.tenant for user in found)
         return UserList(
-            users=[_user_summary(user, known.get(user.tenant, Tenant(user.tenant)), measured) for user in found]
+            users=[_user_summary(u, known.get(u.tenant, Tenant(u.tenant)), sizes[u.tenant], measured) for u in found]
         )

@@ -34,7 +34,13 @@ def merged(under: Any, over: Any) -> Any:
 
 def _image_facts(image: Image) -> dict[str, str]:
     registry, _, repository = image.name.partition("/")
-    return {"registry": registry, "repository": repository, "tag": image.tag, "reference": image.reference}
+    return {
+        "name": image.name,
+        "registry": registry,
+        "repository": repository,
+        "tag": image.tag,
+        "reference": image.reference,
+    }
 
 
 class SitePlatform:
@@ -47,11 +53,26 @@ class SitePlatform:
         self.settings, self.is_used = settings.platform, "platform" in settings.model_fields_set
 
     @property
-    def volcano_problem(self) -> str | None:
+    def scheduler(self) -> str:
+        """A site that names none has Volcano if it has settings for that, or if its own catalog has no other."""
+        is_default = "scheduler" not in self.settings.model_fields_set
+        is_without_kueue = "kueue" not in self.catalog.addons and "volcano" in self.catalog.addons
+        if is_default and (is_without_kueue or "volcano" in {*self.settings.addons, *self.settings.values}):
+            return "volcano"
+        return self.settings.scheduler
+
+    @property
+    def scheduler_problem(self) -> str | None:
         """Why the default scheduler is left out. A site that asks for it by name gets an error instead."""
-        if not self.is_used or "scheduler" in self.settings.model_fields_set or "volcano" not in self.catalog.addons:
+        addon = self.catalog.addons.get(self.scheduler)
+        if not self.is_used or "scheduler" in self.settings.model_fields_set or not addon:
             return None
-        return self.catalog.addons["volcano"].kubernetes.problem(self.site.kubernetes.version)
+        return addon.kubernetes.problem(self.site.kubernetes.version)
+
+    @property
+    def scheduler_images(self) -> list[Image]:
+        addon = self.addons.get(self.scheduler)
+        return list(addon.images.values()) if addon else []
 
     @cached_property
     def addons(self) -> dict[str, Addon]:
@@ -64,8 +85,8 @@ class SitePlatform:
                     yield name
 
         asked = list(self.settings.addons)
-        if self.is_used and self.settings.scheduler == "volcano" and not self.volcano_problem:
-            asked.insert(0, "volcano")
+        if self.is_used and not self.scheduler_problem:
+            asked.insert(0, self.scheduler)
         return {name: self.catalog.addons[name] for name in with_needs(asked, ())}
 
     @cached_property
@@ -174,10 +195,12 @@ class SitePlatform:
                 own = {"folder": folder, "images": {key: _image_facts(image) for key, image in addon.images.items()}}
                 values = filled(chart.values, facts | own)
                 # Not through the catalog, as a site's own copy of it may be older than aictl's charts.
-                if not chart.download:
+                if chart.comes_with_aictl:
                     values["web"] = self.web.as_values() | {"has_pages": "workspaces" in self.addons}
                 values = merged(values, self.settings.values.get(name, {}))
                 release = chart.model_dump(exclude={"stores"}) | {"name": name, "folder": folder, "values": values}
+                if chart.image:
+                    release["image"] = addon.images[chart.image].reference
                 if chart.certificate:
                     release["names"] = self._names_served_by(name)
                 if name == "gateway" and self.page_ports:

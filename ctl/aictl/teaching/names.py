@@ -4,6 +4,8 @@ import re
 
 from aictl.errors import BadInput
 from aictl.wording import shown
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import SLICE as SLICE
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import volcano_queue as volcano_queue
 
 USERS, PLATFORM, LIBRARY = "aictl-users", "aictl-platform", "library"
 TENANT, OWNER, KIND, NAME = (f"aictl.cluster/{word}" for word in ("tenant", "owner", "kind", "name"))
@@ -16,7 +18,7 @@ MLFLOW_PORT = 5000
 DATASET_NAME, DATASET_LABEL = r"[a-z0-9](?:[a-z0-9._-]{0,61}[a-z0-9])?", "cache.aictl.cluster/"
 # Short enough that a pod's name, which holds its user's and its own, is a DNS label.
 LONGEST = 24
-_RESERVED = rf"default|{LIBRARY}|(aictl|kube|volcano|calico)-.*"
+_RESERVED = rf"default|{LIBRARY}|kueue-system|(aictl|kube|volcano|calico)-.*"
 
 
 def checked(what: str, name: str) -> str:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from aictl.errors import BadInput
 from aictl.wording import shown
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.quantities import exact_amount as exact_amount
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.quantities import in_words as in_words
 
 
 def cores(option: str, text: str) -> str:
@@ -41,8 +42,3 @@ def file_count(option: str, text: str) -> str:
             text=shown(text),
         )
     return text
-
-
-def in_words(resource: str, count: Fraction) -> str:
-    is_bytes = resource.endswith(("memory", "storage"))
-    return f"{float(count / 2**30):.4g}Gi" if is_bytes else f"{float(count):g}"

@@ -66,11 +66,18 @@ class Tenant:
     name: str
     gid: int = 0
     description: str = ""
-    # By resource: cpu, memory, storage, and each kind of card; and for each user, scratch, disk and files.
+    # By resource: cpu, memory, storage, and each kind of card.
+    # For each user: scratch, disk, files, and `user.RESOURCE`.
     quota: dict[str, str] = field(default_factory=dict)
     weight: int = 1
     mlflow: bool = True
     folder: str | None = None
+
+    @property
+    def ceilings(self) -> dict[str, str]:
+        """Of what its pods take from the nodes."""
+        is_card = {key: "/" in key and not key.startswith("user.") for key in self.quota}
+        return {key: most for key, most in self.quota.items() if key in ("cpu", "memory") or is_card[key]}
 
     @classmethod
     def of(cls, namespace: Item) -> "Tenant":
@@ -90,7 +97,7 @@ class User:
     keys: list[str] = field(default_factory=list)
     password: str = field(default="", repr=False)
     uid: int = 0
-    # The limits that this user has in place of the tenant's: disk and files.
+    # The limits that this user has in place of the tenant's: disk, files, cpu, memory, jobs and each kind of card.
     quota: dict[str, str] = field(default_factory=dict)
 
     @classmethod

@@ -99,6 +99,7 @@ class Survey(system.Platform, ControlPlaneSurvey, CardSurvey):
     reboot_required: bool
     containerd_version: str | None
     served_platforms: list[str]
+    served_components: list[str]
     kubelet_version: str | None
     other_runtimes: list[str]
     clock: float
@@ -124,9 +125,9 @@ def _is_taken(address: str, port: int) -> bool:
     return True
 
 
-def _served_platforms() -> list[str]:
+def _served(part: str) -> list[str]:
     try:
-        return sorted(json.loads(read_text(STORE / "manifest.json"))["repositories"])
+        return sorted(json.loads(read_text(STORE / "manifest.json"))[part])
     except (ValueError, KeyError):
         return []
 
@@ -204,7 +205,8 @@ def survey(
         "upgrading": maintenance.unfinished_step(),
         "reboot_required": package_manager.reboot_is_required(),
         "containerd_version": versions.version_of("containerd") if membership in ("member", "restore") else None,
-        "served_platforms": _served_platforms(),
+        "served_platforms": _served("repositories"),
+        "served_components": _served("versions"),
         "kubelet_version": kubelet_version() if membership != "none" else None,
         "other_runtimes": [] if identity else [u for u in ("containerd", "docker", "kubelet") if systemd.is_busy(u)],
         "clock": time.time(),

@@ -19,7 +19,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.common.execution imp
     run,
     wait_for,
 )
-from ansible_collections.aictl.cluster.plugins.module_utils.kube import served_certificates
+from ansible_collections.aictl.cluster.plugins.module_utils.kube import kueue_removal, served_certificates
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.helm import Release
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import Kubectl
@@ -34,8 +34,9 @@ _MARK = "aictl.cluster/addon=true"
 class Addon(TypedDict):
     name: str
     namespace: str
-    # None for a chart that comes with aictl.
+    # Both are None for a chart that comes with aictl.
     download: str | None
+    image: str | None
     values: dict[str, Any]
     folder: str | None
     # The workloads to wait for.
@@ -52,6 +53,14 @@ def _write(files: Mapping[str, str], folder: Path) -> None:
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
+
+
+def fetch_chart(mirrors: Mirrors, digest: str, target: Path) -> None:
+    """`digest` is that of an index. Its manifests are all the same, and the first layer of that is the chart."""
+    for parts in ("manifests", "layers"):
+        mirrors.fetch(digest, target)
+        digest = json.loads(target.read_bytes())[parts][0]["digest"].removeprefix("sha256:")
+    mirrors.fetch(digest, target)
 
 
 def _ensure_folder(changes: Changes, folder: str, share: str) -> None:
@@ -113,16 +122,25 @@ def require_scheduling(kubectl: Kubectl, own: Addon, seconds: int) -> None:
         raise HostError(f"the add-on {own['name']} runs, but gave a test pod no node in {seconds} s", advice)
 
 
+def _require_no_objects(kubectl: Kubectl, name: str, manifest: str) -> None:
+    for text in manifest.split("\n---"):
+        if "\nkind: CustomResourceDefinition" in text and "scope: Namespaced" in text:
+            for kind in re.findall(r"(?m)^  name: (\S+)$", text):
+                if kubectl.run("get", kind, "--all-namespaces", "--output=name", "--ignore-not-found").strip():
+                    raise HostError(f"{name} still has {kind}", "Delete those first, or switch it on again.")
+
+
 def _remove(changes: Changes, kubectl: Kubectl, release: Release) -> None:
     """A chart's kinds of object would go with it, and all jobs of those kinds."""
     if not (status := release.status()):
         raise HostError(f"Helm does not say what {release.name} holds, so it stays", "Run `aictl status`.")
-    for text in status.get("manifest", "").split("\n---"):
-        if "\nkind: CustomResourceDefinition" in text and "scope: Namespaced" in text:
-            for kind in re.findall(r"(?m)^  name: (\S+)$", text):
-                if kubectl.run("get", kind, "--all-namespaces", "--output=name", "--ignore-not-found").strip():
-                    raise HostError(f"{release.name} still has {kind}", "Delete those first, or switch it on again.")
+    if release.name == "kueue":
+        kueue_removal.require_idle(kubectl)
+    else:
+        _require_no_objects(kubectl, release.name, status.get("manifest", ""))
     if changes.make(f"remove the add-on {release.name}"):
+        if release.name == "kueue":
+            kueue_removal.delete_objects(kubectl)
         run(*release.helm, "uninstall", release.name, timeout=600)
 
 
@@ -133,6 +151,7 @@ def converge(
     releases: Sequence[Addon],
     charts: Mapping[str, Mapping[str, str]],
     downloads: Mapping[str, Mapping[str, str]],
+    images: Mapping[str, str],
     mirrors: Sequence[str],
     site_certificate: served_certificates.SiteCertificate | None,
     site_key: str | None,
@@ -158,6 +177,9 @@ def converge(
         if own["download"]:
             (digest,) = downloads[own["download"]].values()
             fetch = partial(Mirrors(mirrors).fetch, digest)
+        elif own["image"]:
+            digest = images[own["image"]]
+            fetch = partial(fetch_chart, Mirrors(mirrors), digest)
         elif name in charts:
             digest = hashlib.sha256(json.dumps(charts[name], sort_keys=True).encode()).hexdigest()
             fetch = partial(_write, charts[name])

@@ -28,6 +28,10 @@ class NotFound(HostError):
     pass
 
 
+class Conflict(HostError):
+    pass
+
+
 class Api:
     def __init__(self, address: str, conf: Path = ADMIN_CONF, port: int = API_PORT) -> None:
         self.address, self.conf, self.port = address, conf, port
@@ -59,7 +63,10 @@ class Api:
                 if response.status >= http.HTTPStatus.MULTIPLE_CHOICES:
                     if response.status == http.HTTPStatus.NOT_FOUND:
                         raise NotFound(f"the API server answers 404: there is no {path}")
-                    raise HostError(f"the API server answers {response.status}: {json.load(response).get('message')}")
+                    kind_of_error = Conflict if response.status == http.HTTPStatus.CONFLICT else HostError
+                    raise kind_of_error(
+                        f"the API server answers {response.status}: {json.load(response).get('message')}"
+                    )
                 yield response
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise HostError(f"the API server at {self.address} does not answer: {error}") from error

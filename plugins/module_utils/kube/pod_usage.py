@@ -13,7 +13,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.quantities impo
 from ansible_collections.aictl.cluster.plugins.module_utils.monitoring.ledger import Span
 
 LABEL = "aictl.cluster/"
-_SYSTEM = re.compile(r"(kube|aictl|volcano|calico)-.*")
+_SYSTEM = re.compile(r"(kube|aictl|volcano|calico)-.*|kueue-system")
 # HAMi's amounts of memory and cores come beside a count of cards.
 _NO_CARDS = re.compile(r"[^/]*|nvidia\.com/gpu(mem|cores).*|(rdma|hugepages|kubernetes\.io).*")
 

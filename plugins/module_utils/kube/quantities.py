@@ -1,4 +1,4 @@
-"""Reads Kubernetes quantities, such as 500m and 100Gi. The students' distribution has this file too."""
+"""Reads and writes Kubernetes quantities, such as 500m and 100Gi. The students' distribution has this file too."""
 
 from __future__ import annotations
 
@@ -31,3 +31,8 @@ def amount(quantity: str) -> float:
 
 def count_of(quantity: str) -> int:
     return int(exact_amount(quantity))
+
+
+def in_words(resource: str, count: Fraction) -> str:
+    is_bytes = resource.endswith(("memory", "storage"))
+    return f"{float(count / 2**30):.4g}Gi" if is_bytes else f"{float(count):g}"

@@ -12,9 +12,10 @@
   aictl.cluster.platform_addons:
     address: "{{ _addons_address }}"
     cluster_exists: "{{ preflight_cluster.exists }}"
-    releases: "{{ aictl_platform.releases }}"
+    releases: "{{ _addons_platform.releases }}"
     charts: "{{ lookup('aictl.cluster.charts', role_path ~ '/files/charts') }}"
     downloads: "{{ bundle_contents.files.values() | first }}"
+    images: "{{ bundle_contents.images }}"
     mirrors: "{{ aictl_mirrors }}"
     share: "{{ aictl_platform.offer.root }}"
     timeout: "{{ addons_timeout }}"

@@ -285,7 +285,9 @@ def test_an_ssh_key_opens_the_login_host_until_it_is_taken_away(site):
 
 
 def test_volcanos_chart_takes_aictls_values_and_its_crds_take_every_template(site, ann, tmp_path):
-    platform = load_site(example_site(tmp_path, "campus", platform={"images": list(FRAMEWORKS)})).platform
+    platform = load_site(
+        example_site(tmp_path, "campus", platform={"scheduler": "volcano", "images": list(FRAMEWORKS)})
+    ).platform
     (release,), wanted = platform.releases(), platform.addons["volcano"].images
     chart = checkout("volcano-sh/volcano", wanted["scheduler"].tag) / "installer/helm/chart/volcano"
     assert unknown_values(chart, release["values"]) == []
@@ -313,12 +315,21 @@ def test_volcanos_chart_takes_aictls_values_and_its_crds_take_every_template(sit
         asked += [["finetune", "start", "a", "--model=m", "--data=d", "--card=L40S", "--nodes=2"]]
         asked += [["serve", "start", "a", "--model=m", f"--card={card}"] for card in ("L40S", "910B4")]
         made = [ann.json(*words, *SMALL, "--dry-run")["objects"][0] for words in asked]
-        assert [item["apiVersion"] for item in made[:-2]] == ["batch.volcano.sh/v1alpha1"] * (len(asked) - 2)
+        assert {(item["apiVersion"], item["spec"]["template"]["spec"]["schedulerName"]) for item in made[:-2]} == {
+            ("batch/v1", "volcano")
+        }
+        made[0]["spec"]["template"]["metadata"]["annotations"]["volcano.sh/preemptable"] = "false"
+        assert "of Volcano's labels" in ann.kubectl("create", "--dry-run=server", "-f-", item=made.pop(0), expect=1)
+        shares = ["get", "queue.scheduling.volcano.sh", "vision", "--output=jsonpath={.spec.deserved}"]
+        ann.shell_job("gang", "true", "--card=L40S", "--cards=3", "--nodes=2")
+        until(lambda: '"nvidia.com/gpu":"6"' in site.kubectl(*shares), "the queue has its share", 30)
+        ann.run("job", "cancel", "gang", "--yes")
         for number, item in enumerate(made):
             item["metadata"]["name"] += str(number)
         dry_run(site, made)
     finally:
         site.kubectl(*tell, json.dumps({"data": told}))
+        site.json("tenant", "edit", "vision")
 
 
 @pytest.mark.full

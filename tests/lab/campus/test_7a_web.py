@@ -222,6 +222,46 @@ def test_the_hub_still_follows_workspaces_after_its_watch_has_given_up(site, ses
     ben.start_workspace()
 
 
+def test_the_start_page_says_why_a_workspace_is_refused_or_waits(site, sessions):
+    site.json("user", "add", "cai", "--tenant=origins")
+    site.run("user", "passwd", "cai", stdin=f"{PASSWORD}\n")
+    assert "fits 2 workspaces at once" in str(site.json("tenant", "edit", "origins", "--cpu=2")["warnings"])
+    (tenant,) = (own for own in site.json("tenant", "list")["tenants"] if own["name"] == "origins")
+    assert tenant["used"]["cpu"] == "2"
+    with browser_page(site, load_site(site.folder).platform.info["url"]) as page:
+
+        def start_and_read(text):
+            page.goto("/hub/spawn")
+            page.click("form#spawn_form [type=submit]")
+            page.wait_for_selector(f"text={text}")
+            assert "HTTP" not in page.inner_text("body")
+
+        log_in(page, "cai", PASSWORD)
+        start_and_read(
+            "it needs 1 of cpu, and the tenant's quota has 0 of 2 left. In the tenant, ada holds 1, ben holds 1."
+        )
+        site.json("tenant", "edit", "origins", "--cpu=16")
+        site.kubectl("cordon", "--selector=kubernetes.io/os")
+        try:
+            start_and_read("Your workspace is waiting: no node that suits it can take it now.")
+        finally:
+            site.kubectl("uncordon", "--selector=kubernetes.io/os")
+        page.wait_for_url("**/user/cai/lab**", timeout=600_000)
+    site.do("user", "remove", "cai", "--evict-jobs")
+
+
+def test_a_workspace_that_the_teacher_has_stopped_starts_again_with_its_files(site, sessions):
+    _, ben = sessions
+    ben.write("homework.txt", "done")
+    site.json("user", "add", "tess", "--tenant=origins", "--role=admin")
+    tess = Student(site, "tess")
+    assert [own["user"] for own in tess.json("workspace", "list", "--all")["workspaces"]] == ["ada", "ben"]
+    tess.run("workspace", "stop", "ben", "--yes")
+    until(lambda: not json.loads(ben.ask("/hub/api/users/ben")[1])["servers"], "the hub has noticed", 120, 2)
+    ben.start_workspace()
+    assert ben.read("homework.txt") == "done"
+
+
 def test_a_logout_closes_the_page(site, sessions):
     _, ben = sessions
     cookies, status = cookies_of(ben), f"{ben.origin}/user/ben/api/status"

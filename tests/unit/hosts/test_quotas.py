@@ -53,7 +53,7 @@ class World:
     def __init__(self, share, quota, users):
         self.share, self.folder, self.maps, self.ended = share, share / f"tenants/vision.{GID}", {}, []
         tenant = Tenant("vision", GID, quota=quota, folder=str(self.folder))
-        self.namespace = tenant_objects.namespace(tenant, {"registry": "192.0.2.10:5000"})
+        self.namespace = tenant_objects.namespace(tenant, {"registry": "192.0.2.10:5000", "addons": []})
         self.namespace["metadata"]["uid"] = "vision"
         self.notes = self.namespace["metadata"]["annotations"]
         (members,) = (item for item in tenant_objects.membership("vision", users) if item["kind"] == "Namespace")

@@ -17,7 +17,8 @@ USER = "system:serviceaccount:aictl-users:{}".format
 
 
 def item(name, owner, **body):
-    return {"metadata": {"name": name, "uid": f"uid-{name}", "labels": {OWNER: owner}}, "spec": {}, **body}
+    spec = {"containers": [], **body.pop("spec", {})}
+    return {"metadata": {"name": name, "uid": f"uid-{name}", "labels": {OWNER: owner}}, "spec": spec, **body}
 
 
 class Cluster:
@@ -33,6 +34,8 @@ class Cluster:
     get = find
 
     def items(self, path):
+        if path.endswith("/jobs"):
+            return []
         owner = path.partition("%3D")[2].partition("&")[0]
         return [own for own in self.objects if own["metadata"]["labels"][OWNER] == owner]
 

@@ -3,12 +3,13 @@
 import itertools
 import json
 import random
+import re
 import shutil
 from types import SimpleNamespace
 
 import pytest
 
-from aictl.cluster import planning, upgrades
+from aictl.cluster import planning, scheduler, upgrades
 from aictl.errors import InvalidFiles, Refused
 from aictl.site.catalog.compatibility import etcd_needs, numbers
 from aictl.site.catalog.releases import OFFICIAL, load_catalog
@@ -25,7 +26,9 @@ from unit.site.sites import REPOSITORY, write
 CATALOG = load_catalog(OFFICIAL)
 EVERYTHING = {
     "platform": {
-        "addons": [name for name, addon in CATALOG.addons.items() if addon.chart or addon.frameworks],
+        "addons": [
+            name for name, addon in CATALOG.addons.items() if (addon.chart or addon.frameworks) and name != "volcano"
+        ],
         "images": list(CATALOG.frameworks),
     },
     "storage": {"mounts": {"class": {"path": "/class", "source": "192.0.2.20:/class"}}},
@@ -169,12 +172,18 @@ def test_fine_tuning_uses_bf16_only_where_every_card_has_it(mixed, card, own, ex
 
 def test_volcano_is_not_put_on_a_kubernetes_where_it_would_wait_for_ever(tmp_path):
     site = load_site(example_site(tmp_path, "campus", kubernetes={"version": "1.33.4"}, platform={"port": 444}))
+    assert site.platform.info["addons"] == ["kueue"]
+    assert scheduler.kept_scheduler(site, [["volcano"]]) is None
+    catalog = tmp_path / "older.yml"
+    catalog.write_text(re.sub(r"(?ms)^  kueue:.*?(?=^  volcano:)", "", OFFICIAL.read_text()))
+    older = {"kubernetes": {"version": "1.33.4"}, "catalog": str(catalog)}
+    site = load_site(example_site(tmp_path, "campus", platform={"port": 444}, **older))
     assert site.platform.info["addons"] == []
     assert "volcano needs Kubernetes 1.34 or later, not 1.33.4, so jobs run as plain Jobs" in warnings(site)
     with pytest.raises(InvalidFiles, match=r"volcano needs Kubernetes 1\.34 or later"):
         load_site(example_site(tmp_path, "campus", kubernetes={"version": "1.33.4"}, platform={"scheduler": "volcano"}))
     site = load_site(example_site(tmp_path, "campus", kubernetes={"version": "1.37.3"}, platform={"port": 444}))
-    assert all(f"{name} is tested upstream only up to" in warnings(site) for name in ("volcano", "calico", "ascend"))
+    assert all(f"{name} is tested upstream only up to" in warnings(site) for name in ("kueue", "calico", "ascend"))
 
 
 def test_every_route_through_the_catalog_keeps_to_etcds_minimums(tmp_path):

@@ -1,7 +1,9 @@
 import pytest
 
 from aictl.errors import BadInput, Refused
-from aictl.teaching.user.nodes import MODEL, VENDOR, Card, Nodes, ResourceRequest
+from aictl.teaching.records import Tenant
+from aictl.teaching.user.nodes import MODEL, PLUGIN, VENDOR, Card, Nodes, ResourceRequest
+from aictl.teaching.user.pods import Person, container, pod_template
 
 GPU, NPU, SLICE = "nvidia.com/gpu", "huawei.com/Ascend910", "nvidia.com/mig-3g.40gb"
 
@@ -59,3 +61,22 @@ def test_a_drained_node_counts_and_a_reserved_one_or_another_architecture_does_n
     )
     with pytest.raises(Refused, match=r"gpu01 has 63\.5 of cpu, not 64"):
         NODES.require_fit(ResourceRequest("64", "1Gi"), None, [], 1)
+
+
+class WithSharedNode:
+    def items(self, _):
+        shared = node("gpu02", "nvidia", "L40S", {GPU: "32"})
+        shared["metadata"]["labels"][PLUGIN] = "nvidia-shared-4"
+        return [node("gpu01", "nvidia", "L40S", {GPU: "8"}), shared]
+
+
+def test_a_pod_with_several_cards_keeps_off_a_time_shared_node():
+    nodes, card = Nodes(WithSharedNode()), Card("nvidia", GPU)
+    one, two = (ResourceRequest("1", "1Gi", cards) for cards in (1, 2))
+    assert (nodes.able(one, card, ())[0], nodes.labels_to_avoid(one)) == (["gpu01", "gpu02"], {})
+    assert nodes.able(two, card, ()) == (["gpu01"], ["gpu02 shares its cards, and gives a pod only one"])
+    main = container("image", [], {}, two.limits(card))
+    spec = pod_template(Person("ann", 1, Tenant("art")), {}, main, avoided_labels=nodes.labels_to_avoid(two))["spec"]
+    nodes.require_room(spec, 1)
+    with pytest.raises(Refused, match="only 1 nodes could hold its pods"):
+        nodes.require_room(spec, 2)

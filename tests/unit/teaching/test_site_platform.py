@@ -1,5 +1,6 @@
 import pytest
 
+from aictl.cluster import scheduler
 from aictl.errors import InvalidFiles
 from aictl.site.load import load_site
 from real_programs import example_site
@@ -7,13 +8,30 @@ from real_programs import example_site
 SHARE = {"mounts": {"data": {"path": "/data", "source": "192.0.2.20:/data"}}}
 
 
-def test_a_site_with_no_platform_gets_nothing_and_one_with_it_gets_volcano(tmp_path):
+def test_a_site_with_no_platform_gets_nothing_and_one_with_it_gets_kueue(tmp_path):
     base = load_site(example_site(tmp_path, "campus"))
     assert (base.platform.addons, base.platform.images) == ({}, {})
     site = load_site(example_site(tmp_path, "campus", storage=SHARE, platform={"addons": ["serve"]}))
-    assert list(site.platform.addons) == ["volcano", "gateway", "serve"]
-    assert site.downloads.keys() - base.downloads.keys() == {"volcano"}
+    assert list(site.platform.addons) == ["kueue", "gateway", "serve"]
+    assert "registry.k8s.io/kueue/charts/kueue:0.19.2" in site.platform.images
     assert [build.vendor for build in site.platform.frameworks["vllm"]] == ["nvidia", "ascend"]
+
+
+@pytest.mark.parametrize(
+    ("platform", "served", "expected"),
+    [
+        ({"port": 444}, [["helm", "volcano"], []], "volcano"),
+        ({"port": 444}, [["helm"], []], "kueue"),
+        ({"port": 444}, [[], []], "kueue"),
+        ({"scheduler": "kueue"}, [["volcano"]], "kueue"),
+        ({"values": {"volcano": {"custom": {"metrics_enable": False}}}}, [[]], "volcano"),
+    ],
+)
+def test_a_cluster_keeps_volcano_until_its_site_names_a_scheduler(tmp_path, platform, served, expected):
+    site = load_site(example_site(tmp_path, "campus", platform=platform))
+    site = scheduler.with_scheduler(site, scheduler.kept_scheduler(site, served))
+    assert [release["name"] for release in site.platform.releases()] == [expected]
+    assert ("volcano" in site.downloads) == (expected == "volcano")
 
 
 def test_only_builds_that_a_host_can_run_are_bundled(tmp_path):

@@ -115,7 +115,7 @@ clauses:
   - id: T8e
     demand: {en: Groups take turns, zh: 用户组轮询调度}
     check: manual
-    note: {en: Volcano's fair share only comes close to this., zh: Volcano 的公平份额调度仅近似于轮询。}
+    note: {en: The scheduler's fair share only comes close to this., zh: 调度器的公平份额调度仅近似于轮询。}
   - id: T9a
     demand: {en: A MIG plan for each card, zh: 按卡配置 MIG 方案}
     check: mig

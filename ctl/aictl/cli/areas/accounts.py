@@ -43,8 +43,11 @@ def _tenants(result: TenantList) -> None:
     for own in result["tenants"]:
         in_use = ", ".join(f"{key} {used}/{own['quota'][key]}" for key, used in own["used"].items())
         on_disk = f"{size_in_words(own['disk']['bytes'])}, each user up to {own['disk']['user_disk']}"
-        rows.append([own["name"], str(own["users"]), ", ".join(own["admins"]), in_use, on_disk, own["description"]])
-    print_table(["Tenant", "Users", "Admins", "In use", "On disk", "Description"], rows, "No tenants.")
+        each = ", ".join(f"{key} {most}" for key, most in own["user_limits"].items())
+        rows.append(
+            [own["name"], str(own["users"]), ", ".join(own["admins"]), in_use, each, on_disk, own["description"]]
+        )
+    print_table(["Tenant", "Users", "Admins", "In use", "Each member", "On disk", "Description"], rows, "No tenants.")
 
 
 @area.shows(ListUsers)

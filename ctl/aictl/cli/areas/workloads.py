@@ -1,12 +1,13 @@
-"""`aictl job`, `finetune`, `serve` and `image`: a user's own commands."""
+"""`aictl job`, `workspace`, `finetune`, `serve` and `image`: a user's own commands."""
 
 from aictl.cli.area import Area
 from aictl.cli.changes import show_changes
 from aictl.cli.output import print_table
-from aictl.operations import finetune, image, job, serve
+from aictl.operations import finetune, image, job, serve, workspace
 from aictl.queries.image import ImageList, ListImages
 from aictl.queries.job import ExampleScript, JobList, JobLogs, ListJobs
 from aictl.queries.serve import ListModels, ModelList, ModelLogs
+from aictl.queries.workspace import ListWorkspaces, WorkspaceList
 from aictl.sheets.words import cleaned
 
 area = Area()
@@ -29,7 +30,7 @@ def _jobs(result: JobList) -> None:
         cells = (
             own["name"],
             own["user"],
-            own["state"],
+            f"{own['state']}, place {own['place']}" if own["place"] else own["state"],
             own["priority"],
             own["nodes"],
             sum(own["cards"].values()),
@@ -39,6 +40,19 @@ def _jobs(result: JobList) -> None:
     print_table(
         ["Job", "User", "State", "Priority", "Nodes", "Cards", "Failures", "Where, or why not"], rows, "No jobs."
     )
+
+
+@area.shows(ListWorkspaces)
+def _workspaces(result: WorkspaceList) -> None:
+    rows = []
+    for own in result["workspaces"]:
+        where = own["reason"] or own["host"] or ""
+        cells = (own["user"], own["tenant"], own["state"], sum(own["cards"].values()), own["started"], where)
+        rows.append([cleaned(str(cell)) for cell in cells])
+    print_table(["User", "Tenant", "State", "Cards", "Started", "Where, or why not"], rows, "No workspaces.")
+
+
+area.add(workspace.StopWorkspaces)
 
 
 @area.shows(serve.StartServing, serve.ChangeKey)

@@ -165,8 +165,9 @@ class DriverPackages(Section):
 
 
 class Chart(Section):
-    # One of the add-on's own `downloads`. Without it, the chart of the add-on's name that comes with aictl.
+    # One of the add-on's own `downloads`, or of its `images` for a chart that is kept in a registry.
     download: Word | None = None
+    image: Word | None = None
     namespace: Word = "aictl-platform"
     values: JsonFields = Field(default_factory=dict)
     # The workloads that must be rolled out and ready, as kind/name.
@@ -177,6 +178,10 @@ class Chart(Section):
     certificate: bool = False
     # The name of the scheduler that it runs. It is healthy only if that finds a node for a pod.
     scheduler: Word | None = None
+
+    @property
+    def comes_with_aictl(self) -> bool:
+        return not (self.download or self.image)
 
 
 class Addon(Part):
@@ -192,6 +197,8 @@ class Addon(Part):
     def _require_download(self) -> "Addon":
         if self.chart and self.chart.download and self.chart.download not in self.downloads:
             raise ValueError(f"its chart is {self.chart.download}, which is not among its `downloads`. Add it.")
+        if self.chart and self.chart.image and self.chart.image not in self.images:
+            raise ValueError(f"its chart is {self.chart.image}, which is not among its `images`. Add it.")
         return self
 
 

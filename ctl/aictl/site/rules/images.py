@@ -58,8 +58,11 @@ def warnings(site: Site) -> Problems:
     for name, part in _parts(site).items():
         if warning := part.kubernetes.warning(version):
             yield ("kubernetes", "version"), f"{name} {warning}. Try it before you rely on it."
-    if problem := site.platform.volcano_problem:
-        yield ("platform",), f"volcano {problem}, so jobs run as plain Jobs. Set `scheduler: kubernetes`."
+    if problem := site.platform.scheduler_problem:
+        yield (
+            ("platform",),
+            f"{site.platform.scheduler} {problem}, so jobs run as plain Jobs. Set `scheduler: kubernetes`.",
+        )
     for message in dict.fromkeys(message for target in targets for message in _idle_cards(site, target)):
         yield ("platform",), message
     for message in dict.fromkeys(message for target in targets for message in driver_warnings(site, target)):

@@ -9,6 +9,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.monitoring.ports imp
 
 # Those of NFS, CIFS and Lustre under which a lock, or the data that it guards, is not seen by other hosts.
 _UNSHARED_LOCKS = {"nolock", "local_lock=all", "local_lock=posix", "nobrl", "cache=loose", "localflock", "noflock"}
+_SCHEDULERS = ("kueue", "volcano")
 
 
 def _names(site: Site) -> Problems:
@@ -18,6 +19,9 @@ def _names(site: Site) -> Problems:
         for place, name in enumerate(getattr(asked, key)):
             if name not in known:
                 yield ("platform", key, place), unknown(what, name, known)
+    for place, name in enumerate(asked.addons):
+        if name in _SCHEDULERS and name != site.platform.scheduler and site.platform.scheduler in site.platform.addons:
+            yield ("platform", "addons", place), f"{name} is a scheduler. Take it out, and set `scheduler: {name}`."
     for name in asked.values.keys() - {name for name, addon in site.platform.addons.items() if addon.chart}:
         yield ("platform", "values", name), f"{name} is not a chart that is switched on. Add it to `addons`."
 
@@ -75,8 +79,11 @@ def warnings(site: Site) -> Problems:
     if site.platform.is_used:
         for name in (name for name in site.settings.platform.images if not site.platform.frameworks[name]):
             yield ("platform",), f"the catalog has no build of {name} that a compute host can run. Add one to it."
-        if site.settings.platform.scheduler == "volcano" and "volcano" not in site.catalog.addons:
-            yield ("platform",), "the catalog has no Volcano, so jobs run as plain Jobs. Set `scheduler: kubernetes`."
+        if (scheduler := site.platform.scheduler) not in ("kubernetes", *site.catalog.addons):
+            yield (
+                ("platform",),
+                f"the catalog has no {scheduler.capitalize()}, so jobs run as plain Jobs. Set `scheduler: kubernetes`.",
+            )
         if _has_databases(site) and site.storage.mounts[str(site.platform.mount)].kind == "beegfs":
             advice = "Set tuneUseGlobalFileLocks = true in each host's beegfs-client.conf."
             yield ("platform",), f"the hub's and MLflow's databases need locks that all hosts see. {advice}"

@@ -32,7 +32,7 @@ class Workspaces(Section):
 
 
 class Platform(Section):
-    scheduler: Literal["volcano", "kubernetes"] = "volcano"
+    scheduler: Literal["kueue", "volcano", "kubernetes"] = "kueue"
     addons: list[Word] = []
     images: list[Word] = []
     storage: MountName | None = None

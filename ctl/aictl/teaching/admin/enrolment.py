@@ -14,7 +14,7 @@ from typing import Any
 
 from aictl.clients.kubernetes import Api, encoded, manifest, path_of
 from aictl.errors import BadInput
-from aictl.teaching.admin import folders, ids
+from aictl.teaching.admin import capacity, folders, ids
 from aictl.teaching.admin.passwords import Made, hashed, matches
 from aictl.teaching.admin.session import AdminSession
 from aictl.teaching.admin.users import keep_membership
@@ -137,7 +137,11 @@ def enrol(admin: AdminSession, people: Sequence[Mapping[str, Any]], hand_out: Ca
         keep_membership(admin, tenant.name)
     if passwords and not admin.dry_run:
         hand_out(passwords)
-    folders.keep_logins(admin, list((all_users(api) | {user.name: user for user in wanted}).values()))
+    everyone = list((all_users(api) | {user.name: user for user in wanted}).values())
+    folders.keep_logins(admin, everyone)
+    for tenant in tenants:
+        if any(user.tenant == tenant.name for user in changed):
+            capacity.warn_if_too_small(admin, tenant, (user for user in everyone if user.tenant == tenant.name))
     if any(user.keys for user in changed) and not admin.site.with_role("login"):
         admin.warnings.append("no host has the role `login`, so SSH keys open nothing yet.")
 

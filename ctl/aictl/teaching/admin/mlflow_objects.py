@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from fractions import Fraction
 from pathlib import Path
 
 from aictl.clients.kubernetes import Item, manifest
@@ -15,6 +16,12 @@ from aictl.teaching.user.pods import Person, container, pod_template
 _LOOPBACK_PORT = 5001
 _GUARD = Path(__file__).with_name("mlflow_guard")
 _FILES = {"name": "files", "subPath": "mlflow", "mountPath": "/mlflow"}
+_SERVER_LIMITS = {"cpu": "750m", "memory": "1792Mi"}
+_GUARD_LIMITS = {"cpu": "250m", "memory": "256Mi"}
+
+
+def quota_taken(resource: str) -> Fraction:
+    return exact_amount(_SERVER_LIMITS[resource]) + exact_amount(_GUARD_LIMITS[resource])
 
 
 def _server(image: str, origin: str) -> Item:
@@ -23,7 +30,7 @@ def _server(image: str, origin: str) -> Item:
     environment = {"HOME": "/mlflow", "USER": "mlflow", "MLFLOW_SERVER_CORS_ALLOWED_ORIGINS": origin}
     environment |= {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_DISABLE_TELEMETRY": "true"}
     return container(image, command, environment) | {
-        "resources": {"requests": {"cpu": "40m", "memory": "480Mi"}, "limits": {"cpu": "750m", "memory": "1792Mi"}},
+        "resources": {"requests": {"cpu": "40m", "memory": "480Mi"}, "limits": _SERVER_LIMITS},
         "volumeMounts": [_FILES],
     }
 
@@ -35,7 +42,7 @@ def _guard(image: str, tenant: Tenant) -> Item:
     health = {"path": "/health", "port": MLFLOW_PORT}
     return container(image, command, {"PYTHONPATH": "/guard"}) | {
         "name": "guard",
-        "resources": {"requests": {"cpu": "10m", "memory": "32Mi"}, "limits": {"cpu": "250m", "memory": "256Mi"}},
+        "resources": {"requests": {"cpu": "10m", "memory": "32Mi"}, "limits": _GUARD_LIMITS},
         "volumeMounts": [
             _FILES,
             {"name": "guard", "mountPath": f"/guard/{_GUARD.name}"},

@@ -6,10 +6,14 @@ from collections.abc import Iterable, Mapping
 from aictl.clients.kubernetes import Item, manifest
 from aictl.site.model import Site
 from aictl.site.tenant_network import egress_rules, in_namespace
+from aictl.teaching.admin.queues import scheduler_of
 from aictl.teaching.names import KIND, OWNER, PLATFORM, ROLES, TENANT, TENANT_OWNER, UID_OF, USERS
 from aictl.teaching.records import RECORD, PlatformInfo, Tenant, User
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.accounts import DEFAULTS, QUOTA_OF, SCRATCH
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.admission import MOST_OBJECTS, SHARED
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import SCHEDULER
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.usage import DEFAULT_LIMITS
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.user_limits import ADMINS
 from ansible_collections.aictl.cluster.plugins.module_utils.services.volumes import MOUNT_LABEL
 
 _RBAC, _NETWORK = "rbac.authorization.k8s.io", "networking.k8s.io/v1/NetworkPolicy"
@@ -36,6 +40,8 @@ _SPARE_OBJECTS = 500
 
 def namespace(tenant: Tenant, platform_info: PlatformInfo) -> Item:
     labels = {TENANT: tenant.name, "pod-security.kubernetes.io/enforce": "restricted"}
+    if scheduler := scheduler_of(platform_info):
+        labels[SCHEDULER] = scheduler
     item = manifest("Namespace", tenant.name, labels=labels)
     annotations = {
         RECORD: tenant.as_text(),
@@ -59,6 +65,7 @@ def membership(tenant: str, users: Iterable[User]) -> list[Item]:
     uids["metadata"]["annotations"] |= {
         QUOTA_OF + u.name: json.dumps(u.quota, sort_keys=True) for u in users if u.quota
     }
+    uids["metadata"]["annotations"][ADMINS] = " ".join(user.name for user in users if user.role == "admin")
     counts = dict.fromkeys(_COUNTED, str(_SPARE_OBJECTS + MOST_OBJECTS * len(users)))
     bindings = [role_binding(tenant, role, [(USERS, u.name) for u in users if u.role == role]) for role in ROLES]
     return [manifest("ResourceQuota", "objects", tenant, spec={"hard": counts}), uids, *bindings]
@@ -68,15 +75,14 @@ def limits(tenant: Tenant) -> list[Item]:
     """One quota for all priorities. The policy aictl-resources refuses whatever it does not name."""
     hard = {
         f"{side}.{resource}": count
-        for resource, count in tenant.quota.items()
+        for resource, count in tenant.ceilings.items()
         for side in _QUOTA_KEYS.get(resource, ("requests",))
-        if resource not in DEFAULTS
     }
-    storage_limits = {key: hard.pop(key) for key in list(hard) if key.endswith(".storage")}
+    storage_limits = {"requests.storage": tenant.quota["storage"]}
     scratch = {"ephemeral-storage": tenant.quota.get(SCRATCH, DEFAULTS[SCRATCH])}
     usual = {
         "type": "Container",
-        "default": {"cpu": "500m", "memory": "512Mi"} | scratch,
+        "default": DEFAULT_LIMITS | scratch,
         # Or each container would reserve its whole limit on the node.
         "defaultRequest": {"ephemeral-storage": "1Mi"},
         "max": scratch,
@@ -146,8 +152,3 @@ def access(tenant: Tenant) -> list[Item]:
         role_binding(tenant.name, PULLER, [(tenant.name, PULLER)]),
         role_binding(tenant.name, "hub", [(PLATFORM, "workspaces")]),
     ]
-
-
-def queue(tenant: Tenant) -> Item:
-    spec = {"weight": tenant.weight, "reclaimable": True}
-    return manifest("scheduling.volcano.sh/v1beta1/Queue", tenant.name, spec=spec)

@@ -10,7 +10,7 @@ from typing import Any
 
 from aictl.clients.kubernetes import Conflict, encoded, manifest, path_of
 from aictl.errors import AictlError, BadInput, Refused
-from aictl.teaching.admin import account_copies, folders, ids, tenant_objects, users
+from aictl.teaching.admin import account_copies, capacity, folders, ids, queues, tenant_objects, users
 from aictl.teaching.admin.earlier_models import guard_earlier_models
 from aictl.teaching.admin.mlflow_objects import mlflow
 from aictl.teaching.admin.session import AdminSession
@@ -28,6 +28,7 @@ from aictl.teaching.records import (
 from aictl.teaching.user.nodes import Nodes
 from aictl.wording import listed
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.accounts import DEFAULTS, DISK, FILES
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.user_limits import BY_DEFAULT, EACH, JOBS
 
 USUAL_QUOTA = {"cpu": "16", "memory": "64Gi", "storage": "500Gi", DISK: DEFAULTS[DISK], FILES: DEFAULTS[FILES]}
 _TEN_YEARS_S = 3653 * 86400
@@ -83,8 +84,7 @@ def _with_folder(admin: AdminSession, tenant: Tenant) -> Tenant:
 
 
 def _keep_addons(admin: AdminSession, tenant: Tenant) -> None:
-    if "volcano" in admin.platform_info["addons"]:
-        admin.keep(f"tenant {tenant.name}", [tenant_objects.queue(tenant)])
+    admin.keep(f"tenant {tenant.name}", queues.of_tenant(tenant, admin.platform_info))
     _keep_mlflow(admin, tenant)
 
 
@@ -96,10 +96,15 @@ def converge(admin: AdminSession, tenant: Tenant) -> None:
     _keep_addons(admin, tenant)
 
 
+def resource_named(nodes: Nodes, name: str, tenant: Tenant) -> str:
+    return name if name in (*USUAL_QUOTA, *DEFAULTS, JOBS, *tenant.quota) else nodes.card(name).resource
+
+
 def _changed(admin: AdminSession, tenant: Tenant, quota: Mapping[str, str], settings: Mapping[str, Any]) -> Tenant:
     nodes = Nodes(admin.api)
     for key, count in quota.items():
-        tenant.quota[key if key in (*USUAL_QUOTA, *DEFAULTS, *tenant.quota) else nodes.card(key).resource] = count
+        prefix = EACH if key.startswith(EACH) else ""
+        tenant.quota[prefix + resource_named(nodes, key.removeprefix(EACH), tenant)] = count
     for key, value in settings.items():
         if value is not None:
             setattr(tenant, key, value)
@@ -115,7 +120,7 @@ def create(admin: AdminSession, name: str, quota: Mapping[str, str], **settings:
         )
     if live and is_being_deleted(live):
         raise half_deleted(name)
-    tenant = _changed(admin, Tenant.of(live) if live else Tenant(name, quota=dict(USUAL_QUOTA)), quota, settings)
+    tenant = _changed(admin, Tenant.of(live) if live else Tenant(name, quota=USUAL_QUOTA | BY_DEFAULT), quota, settings)
     admin.apply_cluster_objects()
     tenant.gid = tenant.gid or ids.take(admin, 1)[0]
     converge(admin, tenant)
@@ -125,6 +130,7 @@ def edit(admin: AdminSession, name: str, quota: Mapping[str, str], **settings: A
     tenant = _changed(admin, tenant_named(admin.api, name), quota, settings)
     admin.apply_cluster_objects()
     converge(admin, tenant)
+    capacity.warn_if_too_small(admin, tenant, all_users(admin.api, name).values())
 
 
 def sync(admin: AdminSession) -> list[str]:
@@ -166,7 +172,8 @@ def delete_namespace(admin: AdminSession, name: str, pods_are_gone: bool = False
         if pods_are_gone:
             api.ask("DELETE", f"/api/v1/namespaces/{name}/pods", {"gracePeriodSeconds": 0})
         time.sleep(0.5)
-    api.delete(tenant_objects.queue(Tenant(name)))
+    for queue in (queues.cluster_queue(Tenant(name)), queues.volcano_queue(Tenant(name))):
+        api.delete(queue)
 
 
 def delete(admin: AdminSession, name: str, evict_jobs: bool, delete_data: bool) -> None:
@@ -216,6 +223,9 @@ def unfinished(admin: AdminSession) -> list[str]:
 
 def parse_cards(given: list[str] | None) -> dict[str, str]:
     pairs = {text.rpartition("=")[0]: text.rpartition("=")[2] for text in given or []}
-    if not all(card and count.isascii() and count.isdigit() for card, count in pairs.items()):
+    if not all(
+        card not in ("", JOBS) and not card.startswith(EACH) and count.isascii() and count.isdigit()
+        for card, count in pairs.items()
+    ):
         raise BadInput("--cards takes a card and a number. Write it like L40S=4.", "invalid_value")
     return pairs

@@ -17,7 +17,7 @@ from aictl.wording import listed, unknown_name
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import ENDED
 
 _OWNED = {"/apis/apps/v1": ["deployments"], "/apis/batch/v1": ["jobs"], "/apis/batch.volcano.sh/v1alpha1": ["jobs"]}
-_OWNED |= {"/api/v1": ["pods", "services", "secrets"]}
+_OWNED |= {"/api/v1": ["pods", "services", "secrets", "configmaps"]}
 _PODS_END_S = 120
 
 

@@ -1,4 +1,4 @@
-"""A job as Kubernetes gets it: Volcano's, or a plain indexed Job."""
+"""A job as Kubernetes gets it: a plain indexed Job, under every scheduler."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -10,13 +10,14 @@ from typing import NotRequired, TypedDict
 import yaml
 
 from aictl.clients.kubernetes import Item, manifest
+from aictl.teaching.names import SLICE, volcano_queue
 from aictl.teaching.records import FORMAT, RECORD
 from aictl.teaching.user.nodes import ResourceRequest
 from aictl.teaching.user.pods import Person, add_volume
 
+# Jobs of Volcano's own kind come from users' older aictl, and may have been stored by it.
 PLAIN, VOLCANO = "batch/v1/Job", "batch.volcano.sh/v1alpha1/Job"
 PAYLOAD = Path(__file__).with_name("payload")
-_TASK = "w"
 
 
 class Template(TypedDict):
@@ -53,7 +54,7 @@ class Job:
     def is_elastic(self) -> bool:
         return self.min_nodes < self.max_nodes
 
-    def environment(self, person: Person, volcano: bool) -> dict[str, str]:
+    def environment(self, person: Person) -> dict[str, str]:
         name = person.object_name("job", self.name)
         return {
             "AICTL_MIN_NODES": str(self.min_nodes),
@@ -61,7 +62,7 @@ class Job:
             "AICTL_PROCESSES": str(self.resources.cards or 1),
             # Where the size is fixed, all pods start anew together.
             "AICTL_WORKER_RESTARTS": str(self.restarts if self.is_elastic else 0),
-            "AICTL_PEER": f"{name}-{_TASK}-" if volcano else f"{name}-",
+            "AICTL_PEER": f"{name}-",
             "AICTL_DOMAIN": name,
             "AICTL_CHECKPOINTS": f"{person.home}/jobs/{self.name}",
         }
@@ -98,30 +99,25 @@ def _plain(template: Item, job: Job, name: str) -> Item:
     }
 
 
-def _gang(template: Item, job: Job, tenant: str) -> Item:
-    # Volcano takes the pods that a smaller size drops for evicted ones, so an elastic job must not restart at that.
-    events = ["PodFailed"] if job.is_elastic else ["PodFailed", "PodEvicted"]
-    return {
-        "schedulerName": "volcano",
-        "queue": tenant,
-        "priorityClassName": f"aictl-{job.priority}",
-        "minAvailable": job.min_nodes,
-        "maxRetry": job.restarts + 1,
-        "plugins": {"env": [], "svc": ["--disable-network-policy=true", "--publish-not-ready-addresses=true"]},
-        "policies": [{"events": events, "action": "RestartJob"}, {"event": "TaskCompleted", "action": "CompleteJob"}],
-        "tasks": [{"name": _TASK, "replicas": job.nodes, "minAvailable": job.min_nodes, "template": template}],
-    }
+def _hand_to_volcano(main: Item, job: Job, tenant: str) -> None:
+    """Its controller makes a PodGroup of these."""
+    main["metadata"]["annotations"]["scheduling.volcano.sh/group-min-member"] = str(job.min_nodes)
+    template = main["spec"]["template"]
+    template["metadata"]["annotations"] = {"scheduling.volcano.sh/queue-name": volcano_queue(tenant)}
+    template["spec"]["schedulerName"] = "volcano"
 
 
 def job_objects(template: Item, job: Job, person: Person, volcano: bool) -> list[Item]:
     """The job first."""
     name, tenant, labels = person.object_name("job", job.name), person.tenant.name, person.labels("job", job.name)
-    spec = _gang(template, job, tenant) if volcano else _plain(template, job, name)
-    main = manifest(VOLCANO if volcano else PLAIN, name, tenant, labels, spec=spec)
+    main = manifest(PLAIN, name, tenant, labels, spec=_plain(template, job, name))
     record = {key: getattr(job, key) for key in ("framework", "min_nodes", "max_nodes", "priority")}
     main["metadata"]["annotations"] = {RECORD: json.dumps({"format": FORMAT} | record)}
+    # HAMi's webhook passes over a pod that names another scheduler.
+    if volcano and SLICE not in template["spec"]["containers"][0]["resources"]["limits"]:
+        _hand_to_volcano(main, job, tenant)
     names = {"clusterIP": "None", "selector": labels, "publishNotReadyAddresses": True}
-    return [main] if volcano else [main, manifest("Service", name, tenant, labels, spec=names)]
+    return [main, manifest("Service", name, tenant, labels, spec=names)]
 
 
 def resizing(item: Item, nodes: int) -> list[Item]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple, TypedDict
 
 from aictl.clients.kubernetes import Api, Item, encoded, manifest, path_of
@@ -20,6 +21,7 @@ from aictl.teaching.user.job_objects import (
     resizing,
     templates,
 )
+from aictl.teaching.user.job_reasons import reasons, waits_in
 from aictl.teaching.user.listing import collection, one_named, owned
 from aictl.teaching.user.nodes import Nodes
 from aictl.teaching.user.placement import place
@@ -57,6 +59,10 @@ class JobSummary(TypedDict):
     failures: int
     # Why it waits, or has failed.
     reason: str
+    # `quota`, `limit` or `nodes`, if it waits for room there.
+    waits_for: str
+    # In its tenant's queue, from 1.
+    place: int | None
 
 
 def _check(job: Job) -> Template:
@@ -89,7 +95,7 @@ def _check(job: Job) -> Template:
 def submit(session: UserSession, job: Job, dry_run: bool) -> Submission:
     person, volcano, template = session.person, "volcano" in session.platform_info["addons"], _check(job)
     words = [f"/job/{word}" if word in job.files else word for word in job.words or template["default"]]
-    resources = replace(job.resources, environment=job.environment(person, volcano) | dict(job.resources.environment))
+    resources = replace(job.resources, environment=job.environment(person) | dict(job.resources.environment))
     labels, command = person.labels("job", job.name), ["sh", "/job/launch.sh", *words]
     placed = place(session, labels, job.framework, resources, command, job.nodes, job.nodes)
     finish_pod(placed.template, job, person)
@@ -115,23 +121,6 @@ def _state(item: Item, pods: list[Item]) -> str:
     return ended or _PHASES.get(status.get("state", {}).get("phase")) or ("running" if running else "waiting")
 
 
-def _failure_reasons(pods: list[Item], events: list[Item]) -> Iterator[str]:
-    for pod in reversed(pods):
-        for condition in pod["status"].get("conditions", []):
-            if (condition["type"], condition["status"]) in (("PodScheduled", "False"), ("DisruptionTarget", "True")):
-                yield condition.get("message", "").partition(" preemption:")[0]
-        for state in (status["state"] for status in pod["status"].get("containerStatuses", [])):
-            if (end := state.get("terminated", {})).get("exitCode"):
-                # A progress bar is drawn once more after the error.
-                lines = [line for line in end.get("message", "").split("\n") if line.strip() and "\r" not in line]
-                last = lines[-1].strip() if lines else ""
-                cause = "it ran out of memory" if end.get("reason") == "OOMKilled" else last
-                yield f"exit {end['exitCode']} on {pod['spec']['nodeName']}: {cause}".removesuffix(": ")
-            elif "message" in state.get("waiting", {}):
-                yield state["waiting"]["message"]
-    yield from (event["message"] for event in reversed(events))
-
-
 def _pods_of(item: Item, pods: list[Item]) -> list[Item]:
     uid = item["metadata"]["uid"]
     own = [pod for pod in pods if any(ref["uid"] == uid for ref in pod["metadata"].get("ownerReferences", []))]
@@ -147,12 +136,14 @@ def report(api: Api, tenant: str = "", owner: str | None = None) -> list[JobSumm
     """With no tenant, of them all."""
     pods, found = owned(api, "Pod", tenant, "job", owner), []
     events = api.ask("GET", collection("Event", tenant), fieldSelector="reason=FailedCreate")["items"] or []
+    waits = cache(partial(waits_in, api))
     for item in _jobs(api, tenant, owner):
         metadata, own, (nodes, spec) = item["metadata"], _pods_of(item, pods), parts_of(item)
         state, status = _state(item, own), item.get("status", {})
         hosts = sorted(pod["spec"]["nodeName"] for pod in own if pod["status"]["phase"] == "Running")
         refusals = [event for event in events if event["involvedObject"].get("uid") == metadata["uid"]]
         is_well = state == "succeeded" or (state == "running" and len(hosts) >= nodes)
+        wait = {} if is_well or state in ENDED else waits(metadata["namespace"]).get(metadata["uid"], {})
         limits = spec["containers"][0]["resources"]["limits"]
         record = stored(metadata["annotations"][RECORD])
         summary = JobSummary(
@@ -169,7 +160,9 @@ def report(api: Api, tenant: str = "", owner: str | None = None) -> list[JobSumm
             submitted=metadata["creationTimestamp"],
             cards={key: int(count) * nodes for key, count in limits.items() if "/" in key},
             failures=status.get("retryCount", status.get("failed", 0)),
-            reason="" if is_well else next(_failure_reasons(own, refusals), ""),
+            reason="" if is_well else wait.get("message") or next(reasons(own, refusals), ""),
+            waits_for=wait.get("cause", ""),
+            place=wait.get("place"),
         )
         found.append(summary)
     return found

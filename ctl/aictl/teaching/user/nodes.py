@@ -12,6 +12,7 @@ from aictl.teaching.quantities import exact_amount, in_words
 from aictl.wording import counted, listed, unknown_name
 
 VENDOR, MODEL = "aictl.cluster/accelerator-vendor", "aictl.cluster/accelerator-model"
+PLUGIN = "aictl.cluster/device-plugin"
 _HOST = "kubernetes.io/hostname"
 _PASSING_TAINTS = ("node.kubernetes.io/", "CriticalAddonsOnly")
 _TOOLKITS = {"nvidia": "CUDA", "ascend": "Ascend"}
@@ -53,6 +54,11 @@ def _cards_of(node: Item) -> list[Card]:
     return [Card(labels[VENDOR], name, (labels[MODEL],)) for name in sorted(names)] if VENDOR in labels else []
 
 
+def _is_time_shared(node: Item) -> bool:
+    """Its plugin refuses a container that asks for more than one, since two shares may be of the same card."""
+    return "-shared-" in node["metadata"]["labels"].get(PLUGIN, "")
+
+
 def _refuse_mix(cards: Sequence[Card], cause: str) -> None:
     if len(vendors := sorted({card.vendor for card in cards}, reverse=True)) > 1:
         kinds = " and ".join(_TOOLKITS.get(vendor, vendor) for vendor in vendors)
@@ -62,6 +68,11 @@ def _refuse_mix(cards: Sequence[Card], cause: str) -> None:
             cause=cause,
             kinds=kinds,
         )
+
+
+def _matches(node: Item, term: Item) -> bool:
+    is_listed = node["metadata"]["labels"].get(term["key"]) in term["values"]
+    return is_listed if term["operator"] == "In" else not is_listed
 
 
 class Nodes:
@@ -145,6 +156,8 @@ class Nodes:
                 for d in resources.datasets
                 if labels.get(DATASET_LABEL + d) != "complete"
             ]
+            if card and resources.cards > 1 and _is_time_shared(node):
+                lacks.insert(0, "shares its cards, and gives a pod only one")
             if card and card.models and labels.get(MODEL) not in card.models:
                 lacks = [f"has no {' or '.join(card.models)}"]
             if architectures and labels["kubernetes.io/arch"] not in architectures:
@@ -154,13 +167,20 @@ class Nodes:
                 able += [] if lacks else [name]
         return able, reasons
 
+    def labels_to_avoid(self, resources: ResourceRequest) -> dict[str, list[str]]:
+        """To the scheduler, a time-shared node looks like one with many cards."""
+        if resources.cards <= 1:
+            return {}
+        shared = filter(_is_time_shared, self.open.values())
+        return {PLUGIN: sorted({node["metadata"]["labels"][PLUGIN] for node in shared})}
+
     def require_room(self, spec: Item, count: int) -> None:
         """For so many pods like this one, each on a node of its own."""
         affinity = spec["affinity"].get("nodeAffinity", {}).get("requiredDuringSchedulingIgnoredDuringExecution", {})
         terms = [term for group in affinity.get("nodeSelectorTerms", []) for term in group["matchExpressions"]]
         limits = spec["containers"][0]["resources"]["limits"]
         able = sum(
-            all(node["metadata"]["labels"].get(term["key"]) in term["values"] for term in terms)
+            all(_matches(node, term) for term in terms)
             and all(
                 exact_amount(node["status"]["allocatable"].get(key, "0")) >= exact_amount(limits[key]) for key in limits
             )

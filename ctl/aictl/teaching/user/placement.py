@@ -55,6 +55,7 @@ def place(
     if card and card.vendor == "ascend":
         command = with_cann(command)
     main = container(image, command, environment | dict(resources.environment), resources.limits(card))
-    template = pod_template(person, labels, main, architectures, resources.node_labels(card))
+    wanted, avoided = resources.node_labels(card), cluster.labels_to_avoid(resources)
+    template = pod_template(person, labels, main, architectures, wanted, avoided)
     add_folders(template, person, resources.datasets)
     return Placed(template, card, image)

@@ -48,15 +48,20 @@ def container(
     }
 
 
+def _terms(operator: str, labels: Mapping[str, Sequence[str]]) -> list[Item]:
+    return [{"key": key, "operator": operator, "values": list(values)} for key, values in labels.items() if values]
+
+
 def pod_template(
     person: Person,
     labels: Mapping[str, str],
     main: Item,
     architectures: Iterable[str] = (),
     node_labels: Mapping[str, Sequence[str]] | None = None,
+    avoided_labels: Mapping[str, Sequence[str]] | None = None,
 ) -> Item:
     wanted = {"kubernetes.io/arch": list(architectures)} | dict(node_labels or {})
-    terms = [{"key": key, "operator": "In", "values": list(values)} for key, values in wanted.items() if values]
+    terms = _terms("In", wanted) + _terms("NotIn", avoided_labels or {})
     required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchExpressions": terms}]}}
     identity = {"runAsUser": person.uid, "runAsGroup": person.tenant.gid, "runAsNonRoot": True}
     spec = {

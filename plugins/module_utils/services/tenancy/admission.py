@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import ENDED, Item
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import limits
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
     OWNER,
     TENANT_OWNER,
@@ -68,9 +69,8 @@ def _has_ended(item: Item) -> bool:
     return item.get("status", {}).get("phase") in ENDED
 
 
-def _taken_name(api: Api, request: Item, owner: str) -> str | None:
+def _taken_name(request: Item, namespace: Item, owner: str) -> str | None:
     """A Service with the name of a classmate's model would be sent that model's requests, and its keys."""
-    namespace = api.get(f"/api/v1/namespaces/{request['namespace']}")
     reserved = reserved_for(request["object"]["metadata"]["name"], members_of(namespace))
     if reserved and owner not in reserved:
         return f"that name is kept for the work of {min(reserved)}. Choose another"
@@ -117,11 +117,12 @@ def refusal(api: Api, budgets: WriteBudgets, request: Item) -> str | None:
         return None
     if request["resource"]["resource"] != "secrets" and _size(item) > _LARGEST:
         return f"it is larger than {_LARGEST // KIB} KiB. Put data in files, and not in its spec"
-    if request["operation"] == "CREATE" and (denial := _taken_name(api, request, owner)):
+    namespace = api.get(f"/api/v1/namespaces/{request['namespace']}")
+    if request["operation"] == "CREATE" and (denial := _taken_name(request, namespace, owner)):
         return denial
     if request["resource"]["resource"] == "pods" and (denial := _foreign_pvc(api, request, owner)):
         return denial
-    if denial := _excess(api, request, owner):
+    if denial := _excess(api, request, owner) or limits.refusal(api, request, namespace, owner):
         return denial
     if not request.get("dryRun") and not budgets.spend(owner, _size(item)):
         return f"{owner} has made too many changes in the last minutes. Wait a little, and try again"

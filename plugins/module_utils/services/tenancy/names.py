@@ -1,4 +1,4 @@
-"""Who is who in a tenant, and whose an object or a name is."""
+"""Who is who in a tenant, and whose an object or a name is. The students' distribution has this file too."""
 
 from __future__ import annotations
 
@@ -13,6 +13,15 @@ TENANT_OWNER = "aictl-tenant"
 USERS_GROUP = "system:serviceaccounts:aictl-users"
 _USER_PREFIX = "system:serviceaccount:aictl-users:"
 UID_OF = "uid.aictl.cluster/"
+# On a tenant's namespace, where the cluster has Kueue or Volcano.
+SCHEDULER = "aictl.cluster/scheduler"
+KUEUE, KUEUE_API = "kueue.x-k8s.io/", "/apis/kueue.x-k8s.io/v1beta2"
+QUEUE_NAME, KUEUE_GATE = f"{KUEUE}queue-name", f"{KUEUE}admission-gated-by"
+# Kueue would give a LocalQueue named `default` all pods, also those that it cannot place.
+LOCAL_QUEUE, COHORT, FLAVOR = "tenant", "tenants", "nodes"
+STARTING_WORKSPACE, WORKSPACE = "aictl-starting-workspace", "aictl-workspace"
+# One share of a card, which HAMi places.
+SLICE = "nvidia.com/vgpu"
 
 
 def user_of(username: str) -> str | None:
@@ -39,6 +48,11 @@ def reserved_for(name: str, members: Iterable[str]) -> set[str]:
     if kind == "workspace":
         return {member for member in members if rest == member}
     return {member for member in members if rest.startswith(f"{member}-")}
+
+
+def volcano_queue(tenant: str) -> str:
+    """`root` is the queue above all others."""
+    return "aictl-root" if tenant == "root" else tenant
 
 
 def collection(group: str, version: str, namespace: str, resource: str) -> str:

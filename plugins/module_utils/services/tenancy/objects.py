@@ -9,6 +9,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import It
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import admission, authorization
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
     OWNER,
+    SCHEDULER,
     TENANT,
     TENANT_OWNER,
     USERS_GROUP,
@@ -67,6 +68,37 @@ def api_server_files() -> dict[Path, Item]:
     return {_KUBECONFIG: kubeconfig, _FOLDER / "authorization.json": _authorization()}
 
 
+_OF_A_MEMBER = {
+    "matchExpressions": [
+        {"key": OWNER, "operator": "Exists"},
+        {"key": OWNER, "operator": "NotIn", "values": [TENANT_OWNER]},
+    ]
+}
+
+
+def _mutations(ca: str) -> list[Item]:
+    """The API server calls webhooks in the order of their configurations' names, so these come before Kueue's."""
+    common = {
+        "clientConfig": {"url": f"https://{ADDRESS}:{PORT}/mutate", "caBundle": ca},
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
+        "failurePolicy": "Fail",
+        "namespaceSelector": {"matchLabels": {SCHEDULER: "kueue"}},
+    }
+    pods, jobs, workloads = (
+        {"apiGroups": [group], "apiVersions": [version], "resources": [resource], "operations": ["CREATE"]}
+        for group, version, resource in (
+            ("", "v1", "pods"),
+            ("batch", "v1", "jobs"),
+            ("kueue.x-k8s.io", "v1beta2", "workloads"),
+        )
+    )
+    return [
+        common | {"name": f"work.{GROUP}", "rules": [pods, jobs], "objectSelector": _OF_A_MEMBER},
+        common | {"name": f"workloads.{GROUP}", "rules": [workloads]},
+    ]
+
+
 def _admission(ca: str) -> Item:
     is_by_user = f"'{USERS_GROUP}' in request.userInfo.groups"
     rules = [
@@ -81,12 +113,7 @@ def _admission(ca: str) -> Item:
         "failurePolicy": "Fail",
         "rules": rules,
         "namespaceSelector": {"matchExpressions": [{"key": TENANT, "operator": "Exists"}]},
-        "objectSelector": {
-            "matchExpressions": [
-                {"key": OWNER, "operator": "Exists"},
-                {"key": OWNER, "operator": "NotIn", "values": [TENANT_OWNER]},
-            ]
-        },
+        "objectSelector": _OF_A_MEMBER,
         "matchConditions": [
             {"name": "new-or-by-a-user", "expression": f"request.operation == 'CREATE' || {is_by_user}"},
             # The registry asks so about each layer that is pushed.
@@ -110,6 +137,11 @@ def registrations(ca: str) -> dict[str, Item]:
             "apiVersion": "admissionregistration.k8s.io/v1",
             "kind": "ValidatingWebhookConfiguration",
             "webhooks": [_admission(ca)],
+        },
+        f"/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/{_NAME}": {
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": "MutatingWebhookConfiguration",
+            "webhooks": _mutations(ca),
         },
         f"/api/v1/namespaces/{_NAMESPACE}/services/{_NAME}": {
             "apiVersion": "v1",

@@ -28,9 +28,12 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import It
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import (
     admission,
     authorization,
+    kueue,
     objects,
     summaries,
+    waits,
 )
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.controller import Controller
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import user_of
 
 _ROOT = f"/apis/{summaries.GROUP}/{summaries.VERSION}"
@@ -57,8 +60,22 @@ def _admit(api: Api, budgets: admission.WriteBudgets, review: Item) -> Item:
     return {"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response}
 
 
+def _mutate(api: Api, review: Item) -> Item:
+    patch = base64.b64encode(json.dumps(kueue.patch_for(api, review["request"])).encode()).decode()
+    response = {"uid": review["request"]["uid"], "allowed": True, "patchType": "JSONPatch", "patch": patch}
+    return {"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response}
+
+
 def _failure(code: int, message: str) -> tuple[int, Item]:
     return code, {"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "message": message}
+
+
+def _waits(api: Api, namespace: str, selector: str) -> tuple[int, Item]:
+    try:
+        owner, limits = waits.selected(selector)
+    except (ValueError, ArithmeticError):
+        return _failure(400, "the field selector gives a new pod's limits. Write it like owner=ann,cpu=2")
+    return 200, summaries.as_list(summaries.WAITS, waits.listing(api, namespace, owner, limits))
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -75,17 +92,22 @@ class _Handler(BaseHTTPRequestHandler):
             return 200, _authorize(api, json.loads(body))
         if path == "/admit":
             return 200, _admit(api, self.server.budgets, json.loads(body))
+        if path == "/mutate":
+            return 200, _mutate(api, json.loads(body))
         if path == _ROOT:
             return 200, summaries.discovery()
         if path in _NO_SCHEMAS:
             return 200, _NO_SCHEMAS[path]
         found = _LIST.fullmatch(path)
-        if not found or found[2] not in summaries.LISTS or self.command != "GET":
+        if not found or found[2] not in (*summaries.LISTS, summaries.WAITS) or self.command != "GET":
             return _failure(404, "there is no such list")
         # The API server has authenticated and authorized the user that it names.
         if _FRONT_PROXY not in (self.connection.getpeercert() or {}).get("subject", ()):
             return _failure(403, "only the API server may ask")
-        selector = urlencode({"labelSelector": dict(parse_qsl(query)).get("labelSelector", "")})
+        options = dict(parse_qsl(query))
+        if found[2] == summaries.WAITS:
+            return _waits(api, found[1], options.get("fieldSelector", ""))
+        selector = urlencode({"labelSelector": options.get("labelSelector", "")})
         user = user_of(self.headers.get("X-Remote-User", ""))
         return 200, summaries.listing(api, found[1], found[2], selector, user)
 
@@ -158,4 +180,6 @@ def _keep_registered(api_address: str) -> None:
 if __name__ == "__main__":
     service = Service(sys.argv[1])
     threading.Thread(target=service.serve_forever, daemon=True).start()
-    _keep_registered(sys.argv[1])
+    threading.Thread(target=_keep_registered, args=[sys.argv[1]], daemon=True).start()
+    # A fault here ends the service, so that systemd starts it anew.
+    Controller(sys.argv[1]).run()

@@ -16,6 +16,7 @@ LISTS = {
     "volcanojobsummaries": ("batch.volcano.sh", "v1alpha1", "jobs", "Job"),
     "deploymentsummaries": ("apps", "v1", "deployments", "Deployment"),
 }
+WAITS = "waits"
 
 
 def _whole(*keys: str) -> dict[str, Any]:
@@ -52,13 +53,18 @@ def summary(value: Any, shown: Any = _SHOWN) -> Any:
 
 def discovery() -> Item:
     resources = [
-        {"name": name, "singularName": "", "namespaced": True, "kind": _kind(name), "verbs": ["list"]} for name in LISTS
+        {"name": name, "singularName": "", "namespaced": True, "kind": _kind(name), "verbs": ["list"]}
+        for name in (*LISTS, WAITS)
     ]
     return {"apiVersion": "v1", "kind": "APIResourceList", "groupVersion": f"{GROUP}/{VERSION}", "resources": resources}
 
 
 def _kind(name: str) -> str:
-    return f"{name.removesuffix('summaries').capitalize()}Summary"
+    return "Wait" if name == WAITS else f"{name.removesuffix('summaries').capitalize()}Summary"
+
+
+def as_list(name: str, items: list[Item]) -> Item:
+    return {"apiVersion": f"{GROUP}/{VERSION}", "kind": f"{_kind(name)}List", "metadata": {}, "items": items}
 
 
 def listing(api: Api, namespace: str, name: str, query: str, user: str | None) -> Item:
@@ -67,4 +73,4 @@ def listing(api: Api, namespace: str, name: str, query: str, user: str | None) -
     found = api.find(f"{collection(group, version, namespace, resource)}?{query}") or {}
     head = {"apiVersion": f"{group}/{version}".lstrip("/"), "kind": kind}
     items = [head | (item if owner_of(item) == user else summary(item)) for item in found.get("items") or []]
-    return {"apiVersion": f"{GROUP}/{VERSION}", "kind": f"{_kind(name)}List", "metadata": {}, "items": items}
+    return as_list(name, items)

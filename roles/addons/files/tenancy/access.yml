@@ -25,7 +25,7 @@
       verbs: [get, list, watch]
     - &read-summaries
       apiGroups: [tenancy.aictl.cluster]
-      resources: [podsummaries, jobsummaries, volcanojobsummaries, deploymentsummaries]
+      resources: [podsummaries, jobsummaries, volcanojobsummaries, deploymentsummaries, waits]
       verbs: [list]
 
 # No role reads a Secret or changes a pod. The policy aictl-ownership keeps each user to their own objects.
@@ -75,6 +75,7 @@
     - {apiGroups: [""], resources: [events], verbs: [get, list, watch]}
     - {apiGroups: [""], resources: [namespaces], verbs: [get]}
     - {apiGroups: [""], resources: [secrets], verbs: [create, update]}
+    - {apiGroups: [tenancy.aictl.cluster], resources: [waits], verbs: [list]}
 
 # MLflow's guard finds out whose pod is calling.
 - apiVersion: rbac.authorization.k8s.io/v1

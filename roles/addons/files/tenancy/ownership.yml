@@ -24,6 +24,8 @@
           variables.kind == '/Pod' ? [object] :
           variables.kind in ['batch/Job', 'apps/Deployment'] ? [object.spec.template] :
           variables.kind == 'batch.volcano.sh/Job' ? object.spec.tasks.map(task, task.template) : []
+      - name: queue
+        expression: "request.namespace == 'root' ? 'aictl-root' : request.namespace"
       - name: priorities
         expression: >-
           (variables.pods + (variables.kind == 'batch.volcano.sh/Job' ? [object] : []))
@@ -59,8 +61,16 @@
           (name in ['aictl-high', 'aictl-urgent'] && variables.manages))
         message: the priority must be aictl-low or aictl-medium; aictl-high and aictl-urgent are for the tenant's admins
         reason: Forbidden
-      - expression: variables.kind != 'batch.volcano.sh/Job' || object.spec.?queue.orValue('') == request.namespace
+      - expression: variables.kind != 'batch.volcano.sh/Job' || object.spec.?queue.orValue('') == variables.queue
         message: a job must go to the queue that has its tenant's name
+        reason: Forbidden
+      # Volcano copies these to the job's PodGroup. Some of them keep it from being displaced, or choose another queue.
+      - expression: >-
+          size(variables.pods) == 0 || ([object] + variables.pods).all(item,
+          [item.?metadata.?labels.orValue({}), item.?metadata.?annotations.orValue({})].all(marks, marks.all(key,
+          !key.contains('volcano.sh/') && key != 'scheduling.k8s.io/group-name' || key == 'scheduling.volcano.sh/group-min-member' ||
+          (key == 'scheduling.volcano.sh/queue-name' && marks[key] == variables.queue))))
+        message: of Volcano's labels and annotations, work may have only group-min-member, and the queue-name of its tenant
         reason: Forbidden
 
 - apiVersion: admissionregistration.k8s.io/v1

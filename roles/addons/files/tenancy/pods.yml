@@ -94,7 +94,7 @@
       - expression: >-
           variables.owner == '' ||
           object.metadata.?annotations.orValue({}).all(key, !key.endsWith('volcano.sh/queue-name') ||
-          object.metadata.annotations[key] == request.namespace)
+          object.metadata.annotations[key] == (request.namespace == 'root' ? 'aictl-root' : request.namespace))
         message: a pod must go to the queue that has its tenant's name
         reason: Forbidden
       # A node gives an image that it has to any pod, with no login.

@@ -1,6 +1,6 @@
 # Starts one pod of a job. The framework's own lines come from templates.yml, as self_test.sh and start.sh.
 set -e
-export AICTL_RANK="${JOB_COMPLETION_INDEX:-${VC_TASK_INDEX:-0}}" PYTHONPATH="/job${PYTHONPATH:+:$PYTHONPATH}"
+export AICTL_RANK="${JOB_COMPLETION_INDEX:-0}" PYTHONPATH="/job${PYTHONPATH:+:$PYTHONPATH}"
 
 peers() {
   number=0

@@ -1,15 +1,18 @@
 """A workspace: a pod in its user's tenant, under that user's UID, with the same folders as a job."""
 
+import asyncio
 import json
+from collections.abc import AsyncIterator
 from html import escape
 from typing import Any
 
 from aictl_cluster import KIND, OWNER, VALUES, core, record_of, secret_key
+from aictl_waits import NotStarted, refusal, step_of, wait_of
 from kubernetes_asyncio.client.rest import ApiException
 from kubespawner import KubeSpawner
-from tornado.web import HTTPError
 
 JUPYTER_PORT, CODE_PORT = 8888, 8890
+_ASK_S = 5
 _SETTINGS, _OFFER = VALUES["workspaces"], VALUES["offer"]
 _VENDOR, _MODEL = "aictl.cluster/accelerator-vendor", "aictl.cluster/accelerator-model"
 _UNPRIVILEGED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
@@ -86,6 +89,38 @@ class Workspace(KubeSpawner):
             replace = True
         return await super()._start_reflector(kind, reflector_class, replace, **settings)
 
+    async def _start(self) -> Any:
+        try:
+            return await super()._start()
+        except ApiException as error:
+            limits = {
+                "owner": self.user.name,
+                "cpu": self.cpu_limit,
+                "memory": self.mem_limit,
+                **self.extra_resource_limits,
+            }
+            raise await refusal(error, self.namespace, limits) from error
+
+    async def progress(self) -> "AsyncIterator[dict[str, Any]]":
+        """A pod that Kueue holds back has no event that says so. So it also asks, whenever the events pause."""
+        steps, progress, said = super().progress(), 0, None
+        coming = asyncio.ensure_future(steps.__anext__())
+        try:
+            while True:
+                await asyncio.wait([coming], timeout=_ASK_S)
+                if not coming.done():
+                    message = await wait_of(self.namespace, self.pod_name)
+                elif isinstance(coming.exception(), StopAsyncIteration):
+                    return
+                else:
+                    step, coming = coming.result(), asyncio.ensure_future(steps.__anext__())
+                    progress, message = step["progress"], step_of(step["raw_event"])
+                if message and message != said:
+                    said = message
+                    yield {"progress": progress, "message": message}
+        finally:
+            coming.cancel()
+
     async def pod_address(self) -> "str | None":
         """As the hub's watch has it now. The address of a pod that ends may soon be another user's."""
         if not self.ready:
@@ -98,9 +133,9 @@ class Workspace(KubeSpawner):
 
     async def _whose(self) -> "tuple[dict[str, Any], dict[str, Any]]":
         if not (record := await record_of(self.user.name)):
-            raise HTTPError(403, "You are no longer a user here.")
+            raise NotStarted(403, "You are no longer a user here.")
         if record["role"] == "viewer":
-            raise HTTPError(403, "A viewer cannot start a workspace.")
+            raise NotStarted(403, "A viewer cannot start a workspace.")
         namespace = await core().read_namespace(record["tenant"])
         return record, json.loads(namespace.metadata.annotations["aictl.cluster/record"])
 
@@ -127,11 +162,11 @@ class Workspace(KubeSpawner):
         name, card = record["name"], asked.get("card") or ""
         image = asked.get("image") or _default_image(card)
         if image not in _images() or (card and card not in await _cards(tenant)):
-            raise HTTPError(400, "That image or card is not on offer.")
+            raise NotStarted(400, "That image or card is not on offer.")
         if problem := _card_problem(image, card):
-            raise HTTPError(400, f"{image} cannot use that card: {problem} Choose another image.")
+            raise NotStarted(400, f"{image} cannot use that card: {problem} Choose another image.")
         if not tenant["folder"]:
-            raise HTTPError(503, "Your tenant has no folders yet. Ask the admin to run `aictl apply`.")
+            raise NotStarted(503, "Your tenant has no folders yet. Ask the admin to run `aictl apply`.")
         model, _unused, resource = card.partition(" ")
         self.namespace, self.pod_name, self.image = record["tenant"], f"workspace-{name}", image
         self.extra_labels = {OWNER: name, KIND: "workspace"}

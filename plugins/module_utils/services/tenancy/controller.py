@@ -1,0 +1,107 @@
+"""Moves the tenants' queues on. One control host does it at a time, so no two give away the same room."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.informer import Informer, Lease, logging_errors
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import ADMIN_CONF
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import job_queue, kueue, usage, volcano
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
+    COHORT,
+    KUEUE_API,
+    SCHEDULER,
+    TENANT,
+)
+
+_ROUND_S, _SCHEDULER_ROUND_S = 0.25, 2
+_COHORT_AGAIN_S = 60
+_NAMESPACES, _JOBS, _PODS = "/api/v1/namespaces", "/apis/batch/v1/jobs", "/api/v1/pods"
+_QUOTAS, _NODES = "/api/v1/resourcequotas", "/api/v1/nodes"
+
+
+def _by_namespace(items: Iterable[Item]) -> dict[str, list[Item]]:
+    found = defaultdict(list)
+    for item in items:
+        found[item["metadata"]["namespace"]].append(item)
+    return found
+
+
+def _versions(items: Iterable[Item]) -> set[tuple[str, str]]:
+    return {(item["metadata"]["uid"], item["metadata"]["resourceVersion"]) for item in items}
+
+
+class Controller:
+    def __init__(self, address: str) -> None:
+        self.address, self.lease = address, Lease("kube-system", "aictl-queues", address)
+        self._informers: dict[str, Informer] = {}
+        # For each tenant in which nothing could start, what that was found from.
+        self._settled: dict[str, object] = {}
+        self._cohort: object = None
+        self._scheduler_kept_at = 0.0
+
+    def _items(self, path: str) -> list[Item]:
+        """It follows each list from the time that it first needs it."""
+        if path not in self._informers:
+            self._informers[path] = Informer(ADMIN_CONF, path)
+        return self._informers[path].items()
+
+    def _advance(self, api: Api, tenants: dict[str, Item]) -> None:
+        jobs = _by_namespace(job for job in self._items(_JOBS) if not usage.has_ended(job))
+        waiting = [
+            name for name in tenants if any(usage.wanted_pods(job) != usage.admitted_pods(job) for job in jobs[name])
+        ]
+        if not waiting:
+            return
+        pods = _by_namespace(self._items(_PODS))
+        quotas = {
+            own["metadata"]["namespace"]: own for own in self._items(_QUOTAS) if own["metadata"]["name"] == "tenant"
+        }
+        for name in (name for name in waiting if name in quotas):
+            live = list(filter(usage.is_live, pods[name]))
+            state = _versions([tenants[name], quotas[name], *jobs[name], *live])
+            if self._settled.get(name) == state:
+                continue
+            # The watched lists only say when to look. The queue decides from what it reads anew.
+            if not job_queue.is_due(usage.Usage(tenants[name], quotas[name], live, jobs[name])):
+                self._settled[name] = state
+            elif self.lease.is_held:
+                with logging_errors(f"the queue of {name}"):
+                    job_queue.advance(api, name)
+
+    def _keep_kueue(self, api: Api) -> None:
+        nodes = self._items(_NODES)
+        kueue.keep_slots(api, nodes)
+        # Also now and then, since Kueue may have been installed anew.
+        wanted = kueue.cohort(nodes), time.monotonic() // _COHORT_AGAIN_S
+        if wanted != self._cohort:
+            api.apply(f"{KUEUE_API}/cohorts/{COHORT}", wanted[0])
+            self._cohort = wanted
+        kueue.protect_workspaces(api, self._items(_PODS))
+
+    def _lead(self, api: Api) -> None:
+        namespaces = self._items(_NAMESPACES)
+        tenants = {own["metadata"]["name"]: own for own in namespaces if TENANT in own["metadata"].get("labels", {})}
+        if time.monotonic() - self._scheduler_kept_at > _SCHEDULER_ROUND_S:
+            self._scheduler_kept_at = time.monotonic()
+            schedulers = {own["metadata"]["labels"].get(SCHEDULER) for own in tenants.values()}
+            with logging_errors("keeping the scheduler's shares"):
+                if "kueue" in schedulers:
+                    self._keep_kueue(api)
+                if "volcano" in schedulers:
+                    volcano.keep_shares(api, volcano.deserved(tenants, self._items(_NODES), self._items(_PODS)))
+        self._advance(api, tenants)
+
+    def run(self) -> None:
+        while True:
+            api = Api(self.address)
+            with logging_errors("the queues' lease"):
+                self.lease.keep(api, is_fit=True)
+            if self.lease.is_held:
+                with logging_errors("the queues"):
+                    self._lead(api)
+            time.sleep(_ROUND_S)
