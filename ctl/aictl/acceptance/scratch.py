@@ -68,7 +68,7 @@ class Scratch:
         if self._is_ours(tenant) is False:
             raise Stop("untested", f"the tenant {tenant} is someone else's", f"租户 {tenant} 已被他人使用")
         made = self.recorder.json(
-            "tenant", "create", tenant, f"--description={MARK}", f"--admin={admin}", *options, cite=False
+            "tenant", "create", tenant, f"--description={MARK}", f"--admin={admin}", "--weight=0", *options, cite=False
         )
         self.passwords |= made["passwords"]
 
@@ -100,7 +100,7 @@ class Scratch:
         return [*own, *options, "--", "sh", "-c", script]
 
     def submit(self, label: str, *arguments: str, user: str = MEMBER, command: str = "job submit") -> str:
-        """At the lowest priority, so that it displaces nobody. Returns its name."""
+        """At the lowest priority, and in a tenant with no share, so that it displaces nobody. Returns its name."""
         self.open_other() if user == OTHER_ADMIN else self.open()
         name = f"{self.recorder.clause.lower().replace('.', '-')[:12]}-{label}"
         self.took_cards |= any(word.startswith("--card=") for word in arguments)

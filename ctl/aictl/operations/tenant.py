@@ -15,7 +15,7 @@ from aictl.teaching.admin import enrolment, tenants
 from aictl.teaching.admin.limit_options import read_limits
 from aictl.teaching.admin.session import AdminSession
 from aictl.teaching.admin.transaction import account_change
-from aictl.teaching.names import checked
+from aictl.teaching.names import SLICE, SLICE_MEMORY, checked
 from aictl.teaching.records import all_users
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.user_limits import EACH
 
@@ -47,11 +47,17 @@ class TenantOperation(Operation):
     user_disk: Annotated[str | None, Option("What each user may keep on the share. At first 100Gi.", "SIZE")] = None
     user_files: Annotated[str | None, Option("How many files each user may keep. At first 1000000.", "N")] = None
     cards: Annotated[list[str], Option("The quota of a card or slice. At first 0. Repeatable.", "CARD=N")] = []
+    card_memory: Annotated[str | None, Option("The quota for slices of cards that are shared by memory.", "GB")] = None
     user_cpu: Annotated[str | None, Option("What each member may use at once, or `none` for no limit.", "CORES")] = None
     user_memory: Annotated[str | None, Option("What each member may use at once, or `none`.", "SIZE")] = None
     user_cards: Annotated[list[str], Option("What each member may use at once, or `none`. Repeatable.", "CARD=N")] = []
+    user_card_memory: Annotated[str | None, Option("What each member may use at once, or `none`.", "GB")] = None
     user_jobs: Annotated[str | None, Option("How many jobs each member may run at once, or `none`.", "N")] = None
-    weight: Annotated[int | None, Field(ge=1, le=65535), Option("Its share of a full cluster. At first 1.")] = None
+    weight: Annotated[
+        int | None,
+        Field(ge=0, le=65535),
+        Option("Its share of a full cluster. At first 1. With 0, it gets only what is idle."),
+    ] = None
     mlflow: Annotated[bool | None, Option("Where the add-on is switched on.")] = None
     description: Annotated[str | None, Option(metavar="TEXT")] = None
 
@@ -66,7 +72,13 @@ class TenantOperation(Operation):
             "files": ("--user-files", self.user_files, quantities.file_count),
         }
         quota = {key: read(flag, text) for key, (flag, text, read) in stated.items() if text is not None}
-        limits = read_limits("--user-", self.user_cpu, self.user_memory, self.user_jobs, self.user_cards)
+        if self.card_memory is not None:
+            quota[SLICE_MEMORY] = quantities.card_mib("--card-memory", self.card_memory)
+            # No slice is below 1 GB, so only the memory binds.
+            quota[SLICE] = str(int(quota[SLICE_MEMORY]) // 1024)
+        limits = read_limits(
+            "--user-", self.user_cpu, self.user_memory, self.user_jobs, self.user_card_memory, self.user_cards
+        )
         return quota | tenants.parse_cards(self.cards) | {EACH + key: most for key, most in limits.items()}
 
     def settings(self) -> dict[str, object]:

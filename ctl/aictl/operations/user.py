@@ -58,6 +58,7 @@ class AddUser(Operation):
     )
     memory: Annotated[str | None, Option("What the user may use at once, `none` or `tenant`.", "SIZE")] = None
     cards: Annotated[list[str], Option("What the user may use at once, `none` or `tenant`. Repeatable.", "CARD=N")] = []
+    card_memory: Annotated[str | None, Option("What the user may use at once, `none` or `tenant`.", "GB")] = None
     jobs: Annotated[str | None, Option("How many jobs the user may run at once, `none` or `tenant`.", "N")] = None
 
     def _stated(self) -> dict[str, Any]:
@@ -76,7 +77,7 @@ class AddUser(Operation):
 
     def run(self, context: SiteContext) -> PasswordReport:
         person, made = self._stated(), dict[str, str]()
-        limits = read_limits("--", self.cpu, self.memory, self.jobs, self.cards, [_AS_THE_TENANT])
+        limits = read_limits("--", self.cpu, self.memory, self.jobs, self.card_memory, self.cards, [_AS_THE_TENANT])
         with account_change(context, self.words, self.name) as admin:
             for name, most in limits.items():
                 resource = tenants.resource_named(Nodes(admin.api), name, tenant_named(admin.api, self.tenant))

@@ -58,7 +58,9 @@ def _used(admin: AdminSession, tenant: Tenant, quotas: Sequence[Item]) -> dict[s
             taken = exact_amount(counts.get(f"limits.{key}") or counts.get(f"requests.{key}", "0"))
             used[key] = quantities.in_words(key, taken if key != "storage" else taken - taken % 1000)
             if taken and taken >= _NEARLY_FULL * exact_amount(limit):
-                admin.warnings.append(f"{tenant.name} uses {used[key]} of its {limit} of {key}.")
+                admin.warnings.append(
+                    f"{tenant.name} uses {used[key]} of its {quantities.as_asked(key, limit)} of {key}."
+                )
     return used
 
 
@@ -70,7 +72,9 @@ def tenant_summaries(admin: AdminSession) -> list[TenantSummary]:
         members = [user for user in everyone if user.tenant == tenant.name]
         admins = [user.name for user in members if user.role == "admin"]
         use = {"used": _used(admin, tenant, quotas), "users": len(members), "admins": admins}
-        use["quota"] = {key: most for key, most in tenant.quota.items() if not key.startswith(EACH)}
+        use["quota"] = {
+            key: quantities.as_asked(key, most) for key, most in tenant.quota.items() if not key.startswith(EACH)
+        }
         use["user_limits"] = _limits(tenant, {}, len(members), is_admin=False)
         found.append(cast(TenantSummary, vars(tenant) | use | {"disk": measured.of_tenant(tenant, members)}))
     admin.warnings += tenants.unfinished(admin)

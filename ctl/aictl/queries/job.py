@@ -24,10 +24,11 @@ class ListJobs(Query, UserCommand):
 
     words = "job list"
     whole_tenant: WholeTenant = False
+    throughput: Annotated[bool, Option("With the throughput that each has last written to its log.")] = False
 
     def run(self, context: UserContext) -> JobList:
         with context.access.scope(self.whole_tenant) as scope:
-            return JobList(jobs=jobs.report(*scope))
+            return JobList(jobs=jobs.report(*scope, with_throughput=self.throughput))
 
 
 class JobLogs(Query, UserCommand):

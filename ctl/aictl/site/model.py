@@ -196,6 +196,8 @@ class Site:
             labels["aictl.cluster/accelerator-count"] = str(cards.count)
             if cards.memory_gb:
                 labels["aictl.cluster/accelerator-memory-gb"] = str(cards.memory_gb)
+            if name in self.cards and (smallest := self.cards[name].asked.share.memory_gb):
+                labels["aictl.cluster/smallest-slice-gb"] = str(smallest)
             if self.settings.accelerators.simulated:
                 labels["aictl.cluster/accelerator-simulated"] = "true"
         return labels | profile.labels | host.labels

@@ -5,6 +5,7 @@ import re
 from aictl.errors import BadInput
 from aictl.wording import shown
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import SLICE as SLICE
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import SLICE_MEMORY as SLICE_MEMORY
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import volcano_queue as volcano_queue
 
 USERS, PLATFORM, LIBRARY = "aictl-users", "aictl-platform", "library"

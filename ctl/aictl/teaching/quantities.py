@@ -1,12 +1,16 @@
 """Kubernetes' quantities as users type and read them."""
 
 import re
+from collections.abc import Mapping
 from fractions import Fraction
 
 from aictl.errors import BadInput
+from aictl.teaching.names import SLICE_MEMORY
 from aictl.wording import shown
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.quantities import exact_amount as exact_amount
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.quantities import in_words as in_words
+
+_SLICE_SIZES = (SLICE_MEMORY, "nvidia.com/gpucores")
 
 
 def cores(option: str, text: str) -> str:
@@ -31,6 +35,33 @@ def size(option: str, text: str) -> str:
             text=shown(text),
         )
     return found[1] + found[2].upper() + found[3].lower()
+
+
+def card_mib(option: str, text: str) -> str:
+    """A card's GB are GiB, as on its label."""
+    if not (found := re.fullmatch(r"([0-9]{1,6}) ?(gi?b?)?", text, re.IGNORECASE | re.ASCII)):
+        raise BadInput(
+            "{option}: {text} is not an amount of a card's memory. Give whole gigabytes, like 4 or 4G.",
+            "invalid_value",
+            option=option,
+            text=shown(text),
+        )
+    return str(int(found[1]) * 1024)
+
+
+def as_asked(resource: str, quantity: str) -> str:
+    """The user has not typed a slice's size in MiB, as Kubernetes has it."""
+    return in_words(resource, exact_amount(quantity)) if resource == SLICE_MEMORY else quantity
+
+
+def cards_in(limits: Mapping[str, str], pods: int = 1) -> dict[str, int]:
+    """By resource."""
+    cards = {key: count for key, count in limits.items() if "/" in key and not key.startswith(_SLICE_SIZES)}
+    return {key: int(exact_amount(count)) * pods for key, count in cards.items()}
+
+
+def slice_gb_in(limits: Mapping[str, str]) -> float | None:
+    return float(exact_amount(limits[SLICE_MEMORY]) / 1024) if SLICE_MEMORY in limits else None
 
 
 def file_count(option: str, text: str) -> str:

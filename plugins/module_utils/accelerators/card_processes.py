@@ -33,7 +33,7 @@ def _owner(process: Path) -> str:
         return str(uid)
 
 
-def _holds_card(process: Path, minors: Collection[int] | None) -> bool:
+def holds_card(process: Path, minors: Collection[int] | None = None) -> bool:
     for descriptor in (process / "fd").iterdir():
         try:
             if (card := _CARD.fullmatch(os.readlink(descriptor))) and (minors is None or int(card[1]) in minors):
@@ -47,7 +47,7 @@ def find(proc: Path = Path("/proc"), minors: Collection[int] | None = None) -> l
     jobs: list[Job] = []
     for process in sorted(proc.glob("[0-9]*")):
         try:
-            if not _NOT_A_JOB.search(read_text(process / "cgroup")) and _holds_card(process, minors):
+            if not _NOT_A_JOB.search(read_text(process / "cgroup")) and holds_card(process, minors):
                 name = f"process {process.name} ({read_text(process / 'comm').strip()})"
                 jobs.append({"host": socket.gethostname(), "name": name, "owner": _owner(process)})
         except OSError:  # It has ended.

@@ -74,6 +74,16 @@ def share_of_card(resource: str, node: Item, parts: Mapping[str, int]) -> float:
     return float(facts["cards"] / offered) if offered > facts["cards"] > 0 else 1
 
 
+def _cards_held(pod: Item, node: Item, parts: Mapping[str, int]) -> float:
+    """One of HAMi's slices counts by its memory, which is a whole card's unless the pod names less."""
+    counts = card_requests(pod)
+    slices = counts.pop("nvidia.com/vgpu", 0)
+    card_mib = 1024 * amount(node["metadata"].get("labels", {}).get(f"{LABEL}accelerator-memory-gb", "0"))
+    each_mib = requests(pod).get("nvidia.com/gpumem", 0)
+    part = min(each_mib / card_mib, 1) if each_mib and card_mib else 1
+    return slices * part + sum(count * share_of_card(name, node, parts) for name, count in counts.items())
+
+
 def pod_facts(pod: Item, node: Item, parts: Mapping[str, int]) -> PodFacts:
     metadata, labels = pod["metadata"], pod["metadata"].get("labels", {})
     owner = jobs.owner_of(pod)
@@ -84,7 +94,7 @@ def pod_facts(pod: Item, node: Item, parts: Mapping[str, int]) -> PodFacts:
         "name": labels.get(f"{LABEL}name") or (jobs.controller_of(pod) or metadata)["name"],
         "kind": labels.get(f"{LABEL}kind") or {"replica": "service"}.get(jobs.kind_of(pod), "job"),
         "cores": requests(pod).get("cpu", 0),
-        "cards": sum(count * share_of_card(name, node, parts) for name, count in card_requests(pod).items()),
+        "cards": _cards_held(pod, node, parts),
     }
 
 

@@ -34,5 +34,7 @@ def count_of(quantity: str) -> int:
 
 
 def in_words(resource: str, count: Fraction) -> str:
+    if resource.endswith("/gpumem"):
+        return f"{float(count / 1024):.4g}Gi"
     is_bytes = resource.endswith(("memory", "storage"))
     return f"{float(count / 2**30):.4g}Gi" if is_bytes else f"{float(count):g}"

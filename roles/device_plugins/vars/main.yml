@@ -13,6 +13,8 @@ _device_plugins_hami:
   # Its webhook takes every pod that asks for this, so whole cards keep the usual name.
   resourceName: nvidia.com/vgpu
   scheduler:
+    # Or small slices would leave no card whole.
+    defaultSchedulerPolicy: {gpuSchedulerPolicy: binpack}
     service: {type: ClusterIP}
     tolerations: "{{ _device_plugins_hami_tolerations }}"
     kubeScheduler:

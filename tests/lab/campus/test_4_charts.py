@@ -101,6 +101,8 @@ def test_hamis_chart_takes_aictls_values(site, campus_with_hami, tmp_path):
     assert [(node["name"], node["devicesplitcount"]) for node in nodes] == [("gpu01", 44)]
     devices = yaml.safe_load(found["ConfigMap", "kube-system", "hami-scheduler-device"]["data"]["device-config.yaml"])
     assert devices["nvidia"]["resourceCountName"] == "nvidia.com/vgpu"
+    assert devices["nvidia"]["resourceMemoryName"] == "nvidia.com/gpumem"
+    assert "--gpu-scheduler-policy=binpack" in json.dumps(found["Deployment", "kube-system", "hami-scheduler"])
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import lab_queues
-from lab_queues import GPU, await_reason, bare_pod, clear, live_pods
+from lab_queues import GPU, WAIT, await_reason, bare_pod, clear, live_pods
 from lab_site import IMAGE, needs_lab, until
 from lab_students import SMALL, Student
 
@@ -114,6 +114,27 @@ def test_a_teacher_sees_and_stops_workspaces_and_a_student_only_their_own(site, 
     assert gus.json("workspace", "stop", "hal", "--yes")["changes"] == [{"host": "workspace hal", "what": "stop"}]
     until(lambda: list(seen(gus, "--all")) == ["gus"], "only the student's has gone", 60)
     assert "forbidden" in hal.kubectl("get", "waits", "--namespace=kube-system", expect=1)
+
+
+@pytest.mark.full
+def test_a_workspace_that_does_not_use_its_card_is_warned_and_then_stopped(site, students):
+    gus, hal = students
+    # Both have the card open, and the idle one also keeps a core busy in a process that has not.
+    opening, spin = "exec 3<$(ls /dev/nvidia[0-9])", "while :; do :; done"
+    scripts = {gus: f"{opening}; trap exit TERM; {spin}", hal: f"({spin}) & {opening}; {WAIT}"}
+    for student, script in scripts.items():
+        pod = bare_pod(student, f"workspace-{student.name}", "--card=L40S")
+        pod["metadata"]["annotations"] = {"aictl.cluster/idle-card-minutes": "2"}
+        pod["spec"]["containers"][0]["command"] = ["sh", "-c", script]
+        student.kubectl("create", "--filename=-", item=pod)
+
+    def notices():
+        pods = site.get("pods", "--namespace=queue")["items"]
+        return {pod["metadata"]["name"]: pod["metadata"]["annotations"].get("aictl.cluster/notice") for pod in pods}
+
+    assert "has not used its card" in until(lambda: notices()["workspace-hal"], "it is warned", 120, 3)
+    until(lambda: "workspace-hal" not in notices(), "it is stopped", 120, 3)
+    assert notices() == {"workspace-gus": None}
 
 
 @pytest.mark.full

@@ -192,7 +192,7 @@ def test_a_job_moves_when_its_node_is_drained(site, teachers):
     try:
         ida.await_job("mover", "succeeded")
     finally:
-        site.do("node", "uncordon", host)
+        site.do("node", "resume", host)
 
 
 def test_kubectl_has_no_way_round_the_queue(site, teachers):
@@ -213,6 +213,18 @@ def test_kubectl_has_no_way_round_the_queue(site, teachers):
     ):
         assert "denied the request" in ida.kubectl(*change, expect=1)
     assert states(ida) == {"full": "running", "own": "waiting"}
+
+
+def test_accept_sees_limits_and_turns_and_displaces_nobody(site, teachers):
+    ida, _ = teachers
+    run = site.json("accept", "--only=T4,T8,T10")
+    assert {clause["verdict"] for clause in run["clauses"]} <= {"pass", "untested"}
+    assert {"T8b", "T8d", "T8e"} <= {clause["id"] for clause in run["clauses"] if clause["verdict"] == "pass"}
+    ida.shell_job("all", WAIT, "--card=L40S", "--cards=8", "--nodes=2")
+    ida.await_job("all", "running")
+    before = [pod["metadata"]["uid"] for pod in live_pods(site, "north", "all")]
+    assert [clause["verdict"] for clause in site.json("accept", "--only=T8a", expect=None)["clauses"]] == ["untested"]
+    assert [pod["metadata"]["uid"] for pod in live_pods(site, "north", "all")] == before
 
 
 def test_it_is_not_removed_while_it_has_work(site, teachers):

@@ -22,8 +22,8 @@ PLATFORM = {
     "workspaces": {"cpu": "2", "memory_gb": "2"},
 }
 MODELS = ["--model=/public/tiny/hf", "--model=/public/tiny/model.gguf"]
-# aictl lacks the first row. The lab lacks the second: five frameworks and Grafana.
-FAILING = {"T5b", "T8d", "T9a", "T9c", "T14c", "E5c", "E7b", "E11b", "E15"} | {"T2b", "T7c", "E6"}
+# aictl lacks the first row. The lab lacks the second: five frameworks, Grafana and Kueue.
+FAILING = {"T5b", "T9a", "T9c", "T14c", "E7b", "E11b", "E15"} | {"T2b", "T7c", "E6", "T8e"}
 UNTESTED = {"T3", "T13b", "T14b", "N2b", "E10a", "E10b"}
 
 

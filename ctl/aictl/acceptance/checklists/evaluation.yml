@@ -51,10 +51,10 @@ clauses:
     check: side-by-side
   - id: E5c
     demand: {en: Each job's throughput, zh: 各作业的吞吐量}
-    check: not-provided
+    check: throughput
     note:
-      en: 'Offered instead: what the job writes to its log, or to MLflow.'
-      zh: 替代方案：由作业写入日志或 MLflow。
+      en: The example and fine-tuning report it. A script of the user's own must print it.
+      zh: 示例脚本和微调作业自动上报；用户自己的脚本需自行输出。
   - id: E6
     demand: {en: 'Views by customer, resource and kind of job', zh: 按客户、资源和作业类型查看}
     web: true

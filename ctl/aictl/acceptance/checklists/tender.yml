@@ -110,12 +110,11 @@ clauses:
     check: quotas
   - id: T8d
     demand: {en: Each user's own quota, zh: 单个用户的配额}
-    check: not-provided
-    note: {en: 'Offered instead: a tenant for each such user.', zh: 替代方案：为该用户单独建立租户。}
+    check: user-limits
   - id: T8e
     demand: {en: Groups take turns, zh: 用户组轮询调度}
-    check: manual
-    note: {en: The scheduler's fair share only comes close to this., zh: 调度器的公平份额调度仅近似于轮询。}
+    check: fair-share
+    note: {en: The group that has least for its weight goes next., zh: 按权重计占用最少的用户组优先获得资源。}
   - id: T9a
     demand: {en: A MIG plan for each card, zh: 按卡配置 MIG 方案}
     check: mig

@@ -135,6 +135,18 @@ def training(context: CheckContext, cards: Whole = 0, nodes: Count = 1) -> Findi
         )
 
 
+@check()
+def throughput(context: CheckContext) -> Findings:
+    """The PyTorch example reports its throughput, and the list of jobs shows it."""
+    name = context.scratch.submit("rate", *_for_pytorch(context, 0, 1), "--", "/job/example.py", "--steps=100")
+    context.scratch.result(name)
+    jobs = context.recorder.json("job", "list", "--throughput", f"--user={MEMBER}")["jobs"]
+    (rate,) = (own["throughput"] for own in jobs if own["name"] == name)
+    yield pass_or_fail(
+        bool(rate and float(rate.split()[0])), f"its throughput: {rate or 'none'}", f"吞吐量：{rate or '无'}"
+    )
+
+
 @check(on_hardware=True)
 def scaling(
     context: CheckContext, cards: Whole = 0, nodes: Annotated[int, Field(ge=2)] = 2, percent: Count = 70

@@ -9,6 +9,8 @@ from aictl.queries.job import ExampleScript, JobList, JobLogs, ListJobs
 from aictl.queries.serve import ListModels, ModelList, ModelLogs
 from aictl.queries.workspace import ListWorkspaces, WorkspaceList
 from aictl.sheets.words import cleaned
+from aictl.teaching.user.jobs import JobSummary
+from aictl.teaching.user.workspaces import WorkspaceSummary
 
 area = Area()
 area.add(job.SubmitJob)
@@ -23,6 +25,11 @@ area.add(image.TagImage)
 area.add(image.RemoveImage)
 
 
+def _cards(work: JobSummary | WorkspaceSummary) -> str:
+    count = sum(work["cards"].values())
+    return f"{count} × {work['card_memory_gb']:g} GB" if work["card_memory_gb"] else str(count)
+
+
 @area.shows(ListJobs)
 def _jobs(result: JobList) -> None:
     rows = []
@@ -33,10 +40,11 @@ def _jobs(result: JobList) -> None:
             f"{own['state']}, place {own['place']}" if own["place"] else own["state"],
             own["priority"],
             own["nodes"],
-            sum(own["cards"].values()),
+            _cards(own),
             own["failures"],
         )
-        rows.append([*(cleaned(str(cell)) for cell in cells), cleaned(own["reason"]) or ", ".join(own["hosts"])])
+        where = cleaned(own["reason"]) or ", ".join(filter(None, [*own["hosts"], own["throughput"]]))
+        rows.append([*(cleaned(str(cell)) for cell in cells), where])
     print_table(
         ["Job", "User", "State", "Priority", "Nodes", "Cards", "Failures", "Where, or why not"], rows, "No jobs."
     )
@@ -47,7 +55,7 @@ def _workspaces(result: WorkspaceList) -> None:
     rows = []
     for own in result["workspaces"]:
         where = own["reason"] or own["host"] or ""
-        cells = (own["user"], own["tenant"], own["state"], sum(own["cards"].values()), own["started"], where)
+        cells = (own["user"], own["tenant"], own["state"], _cards(own), own["started"], where)
         rows.append([cleaned(str(cell)) for cell in cells])
     print_table(["User", "Tenant", "State", "Cards", "Started", "Where, or why not"], rows, "No workspaces.")
 

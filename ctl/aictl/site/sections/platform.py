@@ -25,6 +25,7 @@ class Ldap(Section):
 
 class Workspaces(Section):
     idle_minutes: Count = 120
+    idle_card_minutes: Count = 60
     cpu: Count = 2
     memory_gb: Count = 8
     images: list[ImageReference] = []

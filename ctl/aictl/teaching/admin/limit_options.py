@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from aictl.errors import BadInput
 from aictl.teaching import quantities
+from aictl.teaching.names import SLICE_MEMORY
 from aictl.wording import shown
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.user_limits import JOBS, UNLIMITED
 
@@ -26,6 +27,7 @@ def read_limits(
     cpu: str | None,
     memory: str | None,
     jobs: str | None,
+    card_memory: str | None,
     cards: Sequence[str],
     words: Collection[str] = (),
 ) -> dict[str, str]:
@@ -36,6 +38,8 @@ def read_limits(
 
     stated = (("cpu", cpu, quantities.cores), ("memory", memory, quantities.size), (JOBS, jobs, _count))
     limits = {key: value(key, text, read) for key, text, read in stated if text is not None}
+    if card_memory is not None:
+        limits[SLICE_MEMORY] = value("card-memory", card_memory, quantities.card_mib)
     for card, _unused, text in (pair.rpartition("=") for pair in cards):
         if card in _NO_CARDS:
             raise BadInput(

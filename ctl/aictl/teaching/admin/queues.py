@@ -13,7 +13,7 @@ def scheduler_of(platform_info: PlatformInfo) -> str | None:
     return next((name for name in ("kueue", "volcano") if name in platform_info["addons"]), None)
 
 
-def kueue_basics() -> list[Item]:
+def _kueue_basics() -> list[Item]:
     """With a topology, Kueue admits a job only when each of its pods has a node."""
     topology = manifest(f"{_KUEUE}/Topology", names.FLAVOR, spec={"levels": [{"nodeLabel": "kubernetes.io/hostname"}]})
     every_node = {"nodeLabels": {"kubernetes.io/os": "linux"}, "topologyName": names.FLAVOR}
@@ -44,15 +44,16 @@ def cluster_queue(tenant: Tenant) -> Item:
 
 
 def volcano_queue(tenant: Tenant) -> Item:
-    spec = {"weight": tenant.weight, "reclaimable": True}
+    spec = {"weight": max(tenant.weight, 1), "reclaimable": True}
     return manifest("scheduling.volcano.sh/v1beta1/Queue", names.volcano_queue(tenant.name), spec=spec)
 
 
 def of_tenant(tenant: Tenant, platform_info: PlatformInfo) -> list[Item]:
+    """The scheduler's webhooks must answer for these, so a restore leaves them until the add-ons run."""
     match scheduler_of(platform_info):
         case "kueue":
             local = manifest(f"{_KUEUE}/LocalQueue", names.LOCAL_QUEUE, tenant.name, spec={"clusterQueue": tenant.name})
-            return [cluster_queue(tenant), local]
+            return [*_kueue_basics(), cluster_queue(tenant), local]
         case "volcano":
             return [volcano_queue(tenant)]
     return []

@@ -16,7 +16,6 @@ from aictl.paths import COLLECTION
 from aictl.results import ChangeEntry, ChangeReport, general_notices
 from aictl.site.model import Site
 from aictl.site.sections.cluster import API_PORT
-from aictl.teaching.admin import queues
 from aictl.teaching.names import USERS
 from aictl.teaching.records import FORMAT, PlatformInfo, read_platform_info
 
@@ -75,8 +74,6 @@ class AdminSession:
         if self.platform_info != read_platform_info(self.api) and not self.platform_info["addons"]:
             told = json.dumps(self.platform_info | {"format": FORMAT}, sort_keys=True)
             items.append(manifest("ConfigMap", "offer", USERS, data={"offer.json": told}))
-        if queues.scheduler_of(self.platform_info) == "kueue":
-            items += queues.kueue_basics()
         self.keep("cluster", items)
 
     def token(self, namespace: str, account: str, seconds: int) -> str:

@@ -14,7 +14,7 @@ from aictl.teaching.admin import account_copies, capacity, folders, ids, queues,
 from aictl.teaching.admin.earlier_models import guard_earlier_models
 from aictl.teaching.admin.mlflow_objects import mlflow
 from aictl.teaching.admin.session import AdminSession
-from aictl.teaching.names import TENANT, checked
+from aictl.teaching.names import SLICE, SLICE_MEMORY, TENANT, checked
 from aictl.teaching.records import (
     DELETING,
     Tenant,
@@ -97,7 +97,11 @@ def converge(admin: AdminSession, tenant: Tenant) -> None:
 
 
 def resource_named(nodes: Nodes, name: str, tenant: Tenant) -> str:
-    return name if name in (*USUAL_QUOTA, *DEFAULTS, JOBS, *tenant.quota) else nodes.card(name).resource
+    return (
+        name
+        if name in (*USUAL_QUOTA, *DEFAULTS, JOBS, SLICE, SLICE_MEMORY, *tenant.quota)
+        else nodes.card(name).resource
+    )
 
 
 def _changed(admin: AdminSession, tenant: Tenant, quota: Mapping[str, str], settings: Mapping[str, Any]) -> Tenant:

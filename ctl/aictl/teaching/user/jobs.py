@@ -9,6 +9,7 @@ from typing import NamedTuple, TypedDict
 from aictl.clients.kubernetes import Api, Item, encoded, manifest, path_of
 from aictl.errors import AictlError, BadInput, Refused
 from aictl.teaching.names import NAME, OWNER, checked
+from aictl.teaching.quantities import cards_in, slice_gb_in
 from aictl.teaching.records import RECORD, stored
 from aictl.teaching.user.job_objects import (
     PLAIN,
@@ -26,6 +27,7 @@ from aictl.teaching.user.listing import collection, one_named, owned
 from aictl.teaching.user.nodes import Nodes
 from aictl.teaching.user.placement import place
 from aictl.teaching.user.session import UserSession
+from aictl.teaching.user.throughput import last_throughput
 from aictl.wording import unknown_name
 
 ENDED = ("succeeded", "failed")
@@ -56,6 +58,8 @@ class JobSummary(TypedDict):
     submitted: str
     # Of all its pods, by resource.
     cards: dict[str, int]
+    # Of each card, if those are slices.
+    card_memory_gb: float | None
     failures: int
     # Why it waits, or has failed.
     reason: str
@@ -63,6 +67,8 @@ class JobSummary(TypedDict):
     waits_for: str
     # In its tenant's queue, from 1.
     place: int | None
+    # The last that it has reported, such as `120 samples/s`, where that was asked for.
+    throughput: str | None
 
 
 def _check(job: Job) -> Template:
@@ -132,7 +138,7 @@ def _jobs(api: Api, tenant: str, owner: str | None) -> list[Item]:
     return [item for item in found if RECORD in item["metadata"].get("annotations", {})]
 
 
-def report(api: Api, tenant: str = "", owner: str | None = None) -> list[JobSummary]:
+def report(api: Api, tenant: str = "", owner: str | None = None, with_throughput: bool = False) -> list[JobSummary]:
     """With no tenant, of them all."""
     pods, found = owned(api, "Pod", tenant, "job", owner), []
     events = api.ask("GET", collection("Event", tenant), fieldSelector="reason=FailedCreate")["items"] or []
@@ -158,11 +164,13 @@ def report(api: Api, tenant: str = "", owner: str | None = None) -> list[JobSumm
             nodes=nodes,
             hosts=hosts,
             submitted=metadata["creationTimestamp"],
-            cards={key: int(count) * nodes for key, count in limits.items() if "/" in key},
+            cards=cards_in(limits, nodes),
+            card_memory_gb=slice_gb_in(limits),
             failures=status.get("retryCount", status.get("failed", 0)),
             reason="" if is_well else wait.get("message") or next(reasons(own, refusals), ""),
             waits_for=wait.get("cause", ""),
             place=wait.get("place"),
+            throughput=last_throughput(api, own) if with_throughput else None,
         )
         found.append(summary)
     return found

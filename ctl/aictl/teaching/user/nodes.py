@@ -1,18 +1,19 @@
 """What the nodes have to offer, and whether a request could ever be met."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from aictl.clients.kubernetes import Api, Item
 from aictl.errors import BadInput, Refused
-from aictl.teaching.names import DATASET_LABEL
-from aictl.teaching.quantities import exact_amount, in_words
+from aictl.teaching.names import DATASET_LABEL, SLICE, SLICE_MEMORY
+from aictl.teaching.quantities import as_asked, exact_amount, in_words
 from aictl.wording import counted, listed, unknown_name
 
 VENDOR, MODEL = "aictl.cluster/accelerator-vendor", "aictl.cluster/accelerator-model"
 PLUGIN = "aictl.cluster/device-plugin"
+_CARD_GB, _SMALLEST_SLICE_GB = "aictl.cluster/accelerator-memory-gb", "aictl.cluster/smallest-slice-gb"
 _HOST = "kubernetes.io/hostname"
 _PASSING_TAINTS = ("node.kubernetes.io/", "CriticalAddonsOnly")
 _TOOLKITS = {"nvidia": "CUDA", "ascend": "Ascend"}
@@ -37,9 +38,16 @@ class ResourceRequest:
     datasets: Sequence[str] = ()
     image: str | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
+    # Of each card, if it is to get only a slice.
+    card_mib: int = 0
 
     def limits(self, card: Card | None) -> dict[str, str]:
-        return {"cpu": self.cpu, "memory": self.memory} | ({card.resource: str(self.cards)} if card else {})
+        limits = {"cpu": self.cpu, "memory": self.memory}
+        if card:
+            limits[card.resource] = str(self.cards)
+        if card and self.card_mib:
+            limits[SLICE_MEMORY] = str(self.card_mib)
+        return limits
 
     def node_labels(self, card: Card | None) -> dict[str, Sequence[str]]:
         cached: dict[str, Sequence[str]] = {DATASET_LABEL + name: ["complete"] for name in self.datasets}
@@ -52,6 +60,12 @@ def _cards_of(node: Item) -> list[Card]:
         name for name, count in offered.items() if "/" in name and not name.startswith("rdma/") and exact_amount(count)
     ]
     return [Card(labels[VENDOR], name, (labels[MODEL],)) for name in sorted(names)] if VENDOR in labels else []
+
+
+def _offer(node: Item) -> dict[str, str]:
+    """A slice can be as large as one card. Where that size is not known, HAMi alone decides."""
+    card_gb = node["metadata"]["labels"].get(_CARD_GB, "1Mi")
+    return {**node["status"].get("allocatable", {}), SLICE_MEMORY: str(exact_amount(card_gb) * 1024)}
 
 
 def _is_time_shared(node: Item) -> bool:
@@ -109,11 +123,34 @@ class Nodes:
             raise BadInput("the cluster offers no cards. Ask for none.", "no_cards")
         raise unknown_name("card", name, choices)
 
+    def _sliced(self, names: Sequence[str]) -> Card:
+        offered = [card for card in self.cards if card.resource == SLICE]
+        named = [self.card(name) for name in names]
+        models = tuple(model for card in named for model in card.models)
+        sliced_models = sorted(card.models[0] for card in offered)
+        if not offered or any(card.vendor != offered[0].vendor for card in named) or set(models) - set(sliced_models):
+            raise BadInput(
+                "--card-memory needs a card that is shared by memory, and the cluster has {models}. "
+                "The admin shares one with `aictl gpu share --memory`.",
+                "no_slices",
+                models=f"only the {listed(sliced_models)}" if offered else "none",
+            )
+        return offered[0]._replace(models=models)
+
+    def with_slice_size(self, resources: ResourceRequest) -> ResourceRequest:
+        """Who names a slice and no size gets the smallest. HAMi would give a whole card."""
+        if resources.card_mib or not any(name.lower() in (SLICE, "vgpu") for name in resources.card_names):
+            return resources
+        sizes = [int(node["metadata"]["labels"].get(_SMALLEST_SLICE_GB, 0)) for node in self.open.values()]
+        return replace(resources, card_mib=1024 * min(filter(None, sizes), default=0))
+
     def choose(self, resources: ResourceRequest, count: int) -> Card | None:
         for name in set(resources.hosts) - self.open.keys():
             raise unknown_name("compute node", name, self.open)
         if not resources.cards:
             return None
+        if resources.card_mib:
+            return self._sliced(resources.card_names)
         pinned = [card for name in resources.hosts for card in _cards_of(self.open[name])]
         if named := [self.card(name) for name in resources.card_names]:
             _refuse_mix(named, listed(resources.card_names))
@@ -145,9 +182,9 @@ class Nodes:
         """The nodes that could hold one pod if they were empty, and why each other one could not."""
         able, reasons = [], []
         for name, node in self.open.items():
-            labels, offered = node["metadata"]["labels"], node["status"].get("allocatable", {})
+            labels, offered = node["metadata"]["labels"], _offer(node)
             lacks = [
-                f"has {in_words(key, has)} of {key}, not {wanted}"
+                f"has {in_words(key, has)} of {key}, not {as_asked(key, wanted)}"
                 for key, wanted in resources.limits(card).items()
                 if (has := exact_amount(offered.get(key, "0"))) < exact_amount(wanted)
             ]
@@ -181,9 +218,7 @@ class Nodes:
         limits = spec["containers"][0]["resources"]["limits"]
         able = sum(
             all(_matches(node, term) for term in terms)
-            and all(
-                exact_amount(node["status"]["allocatable"].get(key, "0")) >= exact_amount(limits[key]) for key in limits
-            )
+            and all(exact_amount(_offer(node).get(key, "0")) >= exact_amount(limits[key]) for key in limits)
             for node in self.open.values()
         )
         if able < count:

@@ -28,8 +28,13 @@ def read_settings(flag: str, given: Sequence[str]) -> dict[str, str]:
 class PodOperation(Operation, UserCommand):
     cpu: Cpu
     memory: Memory
-    cards: Annotated[int | None, Field(ge=0), Option("For each pod. 1 with --card, and else 0.", "N")] = None
+    cards: Annotated[
+        int | None, Field(ge=0), Option("For each pod. 1 with --card or --card-memory, and else 0.", "N")
+    ] = None
     card: Annotated[list[str], Option("A model, vendor, slice or resource. Repeatable.", "NAME")] = []
+    card_memory: Annotated[str | None, Option("Only so much of each card, where cards are shared by memory.", "GB")] = (
+        None
+    )
     node: Annotated[list[str], Option("Run only there. Repeatable.", "HOST")] = []
     dataset: Annotated[
         list[str], Option("A cached dataset, which it finds in /datasets/NAME. Repeatable.", "NAME")
@@ -40,12 +45,16 @@ class PodOperation(Operation, UserCommand):
     def resources(self) -> ResourceRequest:
         if self.card and self.cards == 0:
             raise BadInput("--card names a card, and --cards asks for none. Leave one out.", "conflicting_options")
+        card_mib = int(quantities.card_mib("--card-memory", self.card_memory)) if self.card_memory is not None else None
+        if card_mib == 0 or (card_mib and self.cards == 0):
+            raise BadInput("--card-memory needs a card, and at least 1 GB. For no card, leave it out.", "invalid_value")
         if not all(re.fullmatch(DATASET_NAME, name) for name in self.dataset):
             raise BadInput("--dataset takes the name of a cached dataset, not a path.", "invalid_value")
         return ResourceRequest(
             cpu=quantities.cores("--cpu", self.cpu),
             memory=quantities.size("--memory", self.memory),
-            cards=self.cards or (1 if self.card else 0),
+            cards=self.cards or (1 if self.card or card_mib else 0),
+            card_mib=card_mib or 0,
             card_names=self.card,
             hosts=self.node,
             datasets=self.dataset,

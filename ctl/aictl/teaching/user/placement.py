@@ -43,6 +43,7 @@ def place(
 ) -> Placed:
     """Refuses what could not run even on an empty cluster: `pods` in all, on at least so many `nodes`."""
     person, cluster = session.person, Nodes(session.api)
+    resources = cluster.with_slice_size(resources)
     card = cluster.choose(resources, nodes)
     image, architectures, card = choose_image(session, cluster, framework, resources, card, nodes)
     cluster.require_fit(resources, card, architectures, nodes)

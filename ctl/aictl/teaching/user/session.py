@@ -10,8 +10,8 @@ import yaml
 from aictl import named_files
 from aictl.clients.kubernetes import Api, Conflict, Item, manifest
 from aictl.errors import AictlError, BadInput, Refused
-from aictl.teaching.names import NAME, UID_OF, USERS
-from aictl.teaching.quantities import exact_amount
+from aictl.teaching.names import NAME, SLICE, SLICE_MEMORY, UID_OF, USERS
+from aictl.teaching.quantities import as_asked, exact_amount
 from aictl.teaching.records import PlatformInfo, Tenant, read_platform_info
 from aictl.teaching.user.pods import Person
 
@@ -43,15 +43,18 @@ class UserSession:
     def require_quota(self, limits: Mapping[str, str], count: int) -> None:
         quota = self.api.ask("GET", f"/api/v1/namespaces/{self.namespace}/resourcequotas/tenant")["spec"]["hard"]
         for key, each in limits.items():
-            if exact_amount(each) * count > exact_amount(most := quota.get(f"requests.{key}", "0")):
-                asked = f"{count} × {each}" if count > 1 else each
+            if key == SLICE_MEMORY and f"requests.{key}" not in quota:
+                continue
+            times = count * int(limits[SLICE]) if key == SLICE_MEMORY else count
+            if exact_amount(each) * times > exact_amount(most := quota.get(f"requests.{key}", "0")):
+                asked = f"{times} × {as_asked(key, each)}" if times > 1 else as_asked(key, each)
                 raise Refused(
                     "it can never fit: it asks for {asked} of {resource}, and the quota is {quota}. "
                     "Ask for less, or for a larger quota.",
                     "never_fits",
                     asked=asked,
                     resource=key,
-                    quota=most,
+                    quota=as_asked(key, most),
                 )
 
     def try_pod(self, template: Item) -> None:

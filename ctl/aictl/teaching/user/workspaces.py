@@ -7,7 +7,7 @@ from typing import TypedDict
 from aictl.clients.kubernetes import Api, Item
 from aictl.errors import BadInput
 from aictl.teaching.names import OWNER
-from aictl.teaching.quantities import exact_amount
+from aictl.teaching.quantities import cards_in, slice_gb_in
 from aictl.teaching.user.job_reasons import reasons, waits_in
 from aictl.teaching.user.listing import owned
 from aictl.wording import listed
@@ -20,6 +20,8 @@ class WorkspaceSummary(TypedDict):
     state: str
     host: str | None
     cards: dict[str, int]
+    # If its card is a slice.
+    card_memory_gb: float | None
     started: str
     # Why it waits, or has failed.
     reason: str
@@ -47,7 +49,8 @@ def report(api: Api, tenant: str = "", owner: str | None = None) -> list[Workspa
             tenant=metadata["namespace"],
             state=state,
             host=pod["spec"].get("nodeName"),
-            cards={key: int(exact_amount(count)) for key, count in limits.items() if "/" in key},
+            cards=cards_in(limits),
+            card_memory_gb=slice_gb_in(limits),
             started=metadata["creationTimestamp"],
             reason=wait.get("message") or next(reasons([pod], []), ""),
         )

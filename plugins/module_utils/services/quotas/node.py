@@ -24,6 +24,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.acco
     Use,
     total,
 )
+from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.idle_cards import IdleMeter
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.meter import Meter
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.scratch import KUBELETS_RESERVE
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.tenants import (
@@ -59,6 +60,7 @@ class Node:
         self.volumes = Informer(KUBELET_CONF, "/api/v1/persistentvolumes")
         self.meter = Meter(settings["local_path"], self._has_local_disks)
         self.hard_quotas = xfs_quotas.HardQuotas(settings["local_path"])
+        self.idle_cards = IdleMeter()
         self._config_maps: Informer | None = None
         self._deleted: list[list[int]] = []
         self._scan: threading.Thread | None = None
@@ -133,6 +135,7 @@ class Node:
             volumes = volumes_in(self.volumes.items(), self.settings["classes"])
         own = [volume for volume in volumes if volume.node == self.settings["node"]]
         report = Report(sessions=sorted(sessions)) | self._deleted_report(uids) | self._volume_report(own, bool(uids))
+        report["idle_cards"] = self.idle_cards.minutes()
         with logging_errors("reporting"):
             self._send({key: value for key, value in report.items() if value not in ([], {})})
         if xfs_quotas.are_on(self.settings["local_path"]):

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.informer import Informer, Lease, client, logging_errors
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import ADMIN_CONF
+from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas import idle_cards
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.accounts import NAMESPACE
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.leader import Cluster, Leader
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.meter import Meter
@@ -17,7 +18,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.node
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.scratch import ScratchGuard
 from ansible_collections.aictl.cluster.plugins.module_utils.storage import host_storage, mount_units
 
-_ROUND_S, _SCRATCH_ROUND_S = 2, 10
+_ROUND_S, _GUARD_ROUND_S = 2, 10
 _WATCHED = ("namespaces", "nodes", "persistentvolumes", "pods")
 
 
@@ -63,6 +64,12 @@ class Candidate:
         if cluster := self.cluster:
             self.scratch.run_round(client(ADMIN_CONF), cluster)
 
+    def guard_cards(self) -> None:
+        if cluster := self.cluster:
+            pods = [pod for pods in cluster.pods_of.copy().values() for pod in pods]
+            idle = {uid: count for own in cluster.reports.values() for uid, count in own.get("idle_cards", {}).items()}
+            idle_cards.enforce(client(ADMIN_CONF), pods, idle)
+
 
 def _repeat(task: Callable[[], None], pause: float) -> None:
     try:
@@ -80,7 +87,8 @@ def main() -> None:
     shares = [os.path.dirname(folder) for name, folder in own["classes"].items() if name != "local"]
     if own["control"]:
         host = Candidate(own, shares)
-        for task in ((host.keep_lease, _ROUND_S), (host.lead, _ROUND_S), (host.guard_scratch, _SCRATCH_ROUND_S)):
+        guards = [(guard, _GUARD_ROUND_S) for guard in (host.guard_scratch, host.guard_cards)]
+        for task in ((host.keep_lease, _ROUND_S), (host.lead, _ROUND_S), *guards):
             threading.Thread(target=_repeat, args=task, daemon=True).start()
     _repeat(Node(own, shares).run_round, _ROUND_S)
 

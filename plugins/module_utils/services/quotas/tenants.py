@@ -31,6 +31,8 @@ class Report(TypedDict, total=False):
 
     # The UIDs that are logged in.
     sessions: list[int]
+    # The minutes for which each workspace has not used its card, by its uid.
+    idle_cards: dict[str, int]
     # By UID, the deleted files that are still open: their Use on the shares, and their bytes on the node.
     deleted: Mapping[str, Sequence[int]]
     deleted_scratch: dict[str, int]

@@ -81,6 +81,7 @@ class Controller:
         if wanted != self._cohort:
             api.apply(f"{KUEUE_API}/cohorts/{COHORT}", wanted[0])
             self._cohort = wanted
+        kueue.open_gates(api, self._items(_JOBS), self._items(f"{KUEUE_API}/workloads"))
         kueue.protect_workspaces(api, self._items(_PODS))
 
     def _lead(self, api: Api) -> None:

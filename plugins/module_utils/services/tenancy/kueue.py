@@ -133,6 +133,15 @@ def cohort(nodes: Sequence[Item]) -> Item:
     }
 
 
+def open_gates(api: Api, jobs: Sequence[Item], workloads: Sequence[Item]) -> None:
+    """Kueue takes the gate off a Workload when its Job has lost it, but not if that is elastic."""
+    admitted = {job["metadata"]["uid"] for job in jobs if usage.admitted_pods(job)}
+    for metadata in (workload["metadata"] for workload in workloads):
+        if KUEUE_GATE in metadata.get("annotations", {}) and metadata["labels"].get(f"{KUEUE}job-uid") in admitted:
+            path = f"{KUEUE_API}/namespaces/{metadata['namespace']}/workloads/{metadata['name']}"
+            api.patch(path, {"metadata": {"annotations": {KUEUE_GATE: None}}})
+
+
 def protect_workspaces(api: Api, pods: Sequence[Item]) -> None:
     """A workspace displaces no more than a job would. Once it runs it gives way after jobs, which resume."""
     for pod in pods:

@@ -5,7 +5,12 @@ from __future__ import annotations
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import reservations, usage
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import KUEUE, OWNER, collection
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
+    KUEUE,
+    OWNER,
+    SLICE_MEMORY,
+    collection,
+)
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.usage import (
     ADMITTED,
     LIMIT,
@@ -50,10 +55,10 @@ def _pod_refusal(api: Api, request: Item, namespace: Item, owner: str) -> str | 
     # aictl tries a pod before it makes the job or the model, and those can wait.
     if (denial := _never_fits(namespace, owner, needed)) or request.get("dryRun"):
         return denial
-    # The ResourceQuota does not see the room that is held for pods which are still to be made.
+    # The ResourceQuota sees neither the room that is held for pods still to be made, nor each slice's memory.
     jobs = api.items(collection("batch", "v1", tenant, "jobs"))
     short, held = None, {}
-    if any(usage.admitted_pods(job) and not usage.has_ended(job) for job in jobs):
+    if SLICE_MEMORY in needed or any(usage.admitted_pods(job) and not usage.has_ended(job) for job in jobs):
         now = Usage.read(api, tenant)
         short, held = now.over_quota(needed), now.held
     if not short and limits_in(namespace, owner):

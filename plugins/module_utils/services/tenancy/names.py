@@ -20,8 +20,8 @@ QUEUE_NAME, KUEUE_GATE = f"{KUEUE}queue-name", f"{KUEUE}admission-gated-by"
 # Kueue would give a LocalQueue named `default` all pods, also those that it cannot place.
 LOCAL_QUEUE, COHORT, FLAVOR = "tenant", "tenants", "nodes"
 STARTING_WORKSPACE, WORKSPACE = "aictl-starting-workspace", "aictl-workspace"
-# One share of a card, which HAMi places.
-SLICE = "nvidia.com/vgpu"
+# One share of a card, which HAMi places, and its memory in MiB.
+SLICE, SLICE_MEMORY = "nvidia.com/vgpu", "nvidia.com/gpumem"
 
 
 def user_of(username: str) -> str | None:

@@ -13,6 +13,8 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import EN
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.quantities import exact_amount
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
     QUEUE_NAME,
+    SLICE,
+    SLICE_MEMORY,
     collection,
     owner_of,
 )
@@ -23,8 +25,9 @@ Amounts = Mapping[str, Fraction]
 ADMITTED = "aictl.cluster/admitted-pods"
 # What the tenant's LimitRange gives a container that names no limit.
 DEFAULT_LIMITS = {"cpu": "500m", "memory": "512Mi"}
-# They size one of HAMi's slices, or a container's disk, and have no quota.
-_UNCOUNTED = {"ephemeral-storage", "nvidia.com/gpumem", "nvidia.com/gpumem-percentage", "nvidia.com/gpucores"}
+# These have no quota.
+_UNCOUNTED = {"ephemeral-storage", "nvidia.com/gpumem-percentage", "nvidia.com/gpucores"}
+_SLICE_SIZES = {SLICE_MEMORY, "nvidia.com/gpumem-percentage", "nvidia.com/gpucores"}
 _ENDING = {"Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"}
 QUOTA, LIMIT = "quota", "limit"
 
@@ -60,7 +63,12 @@ def amounts(spec: Item, side: str = "limits") -> dict[str, Fraction]:
     def of(container: Item) -> Amounts:
         resources = container.get("resources", {})
         stated = DEFAULT_LIMITS | resources.get("limits", {}) | resources.get(side, {})
-        return {key: exact_amount(count) for key, count in stated.items() if key not in _UNCOUNTED}
+        found = {key: exact_amount(count) for key, count in stated.items() if key not in _UNCOUNTED}
+        # HAMi gives one slice to a container that names only its size, and that much memory to each slice.
+        if stated.keys() & _SLICE_SIZES:
+            slices = found.setdefault(SLICE, Fraction(1))
+            found[SLICE_MEMORY] = found.get(SLICE_MEMORY, Fraction()) * slices
+        return found
 
     # An init container runs alone but for the sidecars before it, and those run to the end.
     sidecars: list[Amounts] = []
@@ -179,7 +187,7 @@ class Usage:
         return shortage(LIMIT, needed, self.held.get(owner, {}), limits_in(self.namespace, owner))
 
     def over_quota(self, needed: Amounts) -> Shortage | None:
-        ceilings = {resource: self.quota.get(resource, Fraction()) for resource in needed if resource != JOBS}
+        ceilings = dict.fromkeys(needed.keys() - {JOBS, SLICE_MEMORY}, Fraction()) | self.quota
         return shortage(QUOTA, needed, total(self.held.values()), ceilings)
 
 

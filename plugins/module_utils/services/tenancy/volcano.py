@@ -13,6 +13,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy imp
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import volcano_queue
 
 _QUEUES = "/apis/scheduling.volcano.sh/v1beta1/queues"
+_NEARLY_NONE = 1e-9
 
 
 def divided(cards: int, wanted: Mapping[str, Fraction], weights: Mapping[str, int]) -> dict[str, int]:
@@ -20,7 +21,7 @@ def divided(cards: int, wanted: Mapping[str, Fraction], weights: Mapping[str, in
     shares = dict.fromkeys(sorted(wanted), 0)
     for _card in range(cards):
         if hungry := [tenant for tenant in shares if shares[tenant] < wanted[tenant]]:
-            shares[min(hungry, key=lambda tenant: Fraction(shares[tenant] + 1, weights[tenant]))] += 1
+            shares[min(hungry, key=lambda tenant: (shares[tenant] + 1) / max(weights[tenant], _NEARLY_NONE))] += 1
     return shares
 
 

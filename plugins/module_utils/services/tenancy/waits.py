@@ -110,7 +110,11 @@ def _pod_wait(pod: Item, held: Holdings) -> Item | None:
 
 
 def _workload_wait(workload: Item, held: Holdings) -> Item | None:
-    if kueue.is_finished(workload) or not (refusal := _refusal(workload, "QuotaReserved")):
+    if (
+        kueue.is_finished(workload)
+        or not (refusal := _refusal(workload, "QuotaReserved"))
+        or refusal["reason"] == "AdmissionGated"
+    ):
         return None
     pods = workload["spec"]["podSets"][0]
     wait = _node_wait(pods["template"]["spec"], pods["count"], refusal["message"], held)

@@ -32,6 +32,13 @@
           quantity(string(c.resources.limits[?'ephemeral-storage'].orValue('1'))).isGreaterThan(quantity('0')))
         message: the limits of cpu, memory and ephemeral-storage must be more than zero
         reason: Forbidden
+      # HAMi would give it all of a card's memory, and the quota would count none.
+      - expression: >-
+          !variables.record.contains('"nvidia.com/gpumem": "') || variables.containers.all(c,
+          string(c.?resources.?limits[?'nvidia.com/vgpu'].orValue('0')) == '0' ||
+          string(c.resources.limits[?'nvidia.com/gpumem'].orValue('0')) != '0')
+        message: say how much of the card's memory it needs, with --card-memory or as the limit nvidia.com/gpumem
+        reason: Forbidden
       - expression: "!has(dyn(object.spec).resources) && !has(dyn(object.spec).resourceClaims)"
         message: ask for resources in each container's resources.limits, and not for the whole pod or by a ResourceClaim
         reason: Forbidden

@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 import torch.distributed as dist
 from aictl_checkpoints import Checkpoints
+from aictl_throughput import Throughput
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, DistributedSampler, TensorDataset
 
@@ -52,6 +53,7 @@ def write(folder: Path) -> None:
 
 parallel, sampler = DistributedDataParallel(model), DistributedSampler(data)
 loader = DataLoader(data, batch_size=64, sampler=sampler)
+throughput = Throughput("samples")
 while step < options.steps:
     sampler.set_epoch(step)
     for inputs, targets in itertools.islice(loader, options.steps - step):
@@ -63,9 +65,11 @@ while step < options.steps:
         loss.backward()
         optimizer.step()
         step += 1
+        throughput.add(len(inputs) * world)
         if is_first and (step % options.save_every == 0 or step == options.steps):
             checkpoints.save(step, write)
             print(f"step {step}, {world} ranks, loss {loss.item():.4f}")
+            throughput.report()
         time.sleep(options.pause)
 checkpoints.wait()
 dist.destroy_process_group()

@@ -15,6 +15,7 @@ JUPYTER_PORT, CODE_PORT = 8888, 8890
 _ASK_S = 5
 _SETTINGS, _OFFER = VALUES["workspaces"], VALUES["offer"]
 _VENDOR, _MODEL = "aictl.cluster/accelerator-vendor", "aictl.cluster/accelerator-model"
+_SLICE, _SLICE_MEMORY = "nvidia.com/vgpu", "nvidia.com/gpumem"
 _UNPRIVILEGED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 _CODE = f"/code/code-server/bin/code-server --bind-addr=0.0.0.0:{CODE_PORT} --disable-telemetry --disable-update-check"
 # A drain puts its notice on the pod, and JupyterLab's file browser shows what is in the home.
@@ -67,6 +68,16 @@ async def _cards(tenant: "dict[str, Any]") -> "dict[str, str]":
             if "/" in resource and count != "0" and tenant["quota"].get(resource, "0") != "0":
                 found[f"{model} {resource}"] = f"{model} ({resource.partition('/')[2]})"
     return dict(sorted(found.items()))
+
+
+async def _slice_sizes() -> "list[str]":
+    """In GB: the smallest that the site allows, and its doubles up to a card's memory."""
+    sizes = set()
+    for node in (await core().list_node(label_selector="aictl.cluster/smallest-slice-gb")).items:
+        smallest = int(node.metadata.labels["aictl.cluster/smallest-slice-gb"])
+        whole = int(node.metadata.labels.get("aictl.cluster/accelerator-memory-gb", smallest))
+        sizes |= {smallest << doublings for doublings in range(10) if not doublings or smallest << doublings < whole}
+    return [str(size) for size in sorted(sizes)]
 
 
 def _select(name: str, label: str, choices: "dict[str, str]") -> str:
@@ -149,12 +160,14 @@ class Workspace(KubeSpawner):
             cards |= await _cards(tenant)
         images = {"": "The one that suits the card"} | {image: image for image in _images()}
         form += _select("image", "Image", images) + _select("card", "Card", cards)
+        if any(card.endswith(_SLICE) for card in cards):
+            form += _select("card_memory", "Memory of a vgpu card", {gb: f"{gb} GB" for gb in await _slice_sizes()})
         if VALUES["code"]:
             form += '<p><label><input type="checkbox" name="code"> With VS Code</label></p>'
         return form
 
     def options_from_form(self, form: "dict[str, list[str]]") -> "dict[str, str]":
-        return {key: form[key][0] for key in ("image", "card", "code") if key in form}
+        return {key: form[key][0] for key in ("image", "card", "card_memory", "code") if key in form}
 
     async def load_user_options(self) -> None:
         """KubeSpawner calls this first at each start. The options may come from the API, so they are checked here."""
@@ -170,9 +183,14 @@ class Workspace(KubeSpawner):
         model, _unused, resource = card.partition(" ")
         self.namespace, self.pod_name, self.image = record["tenant"], f"workspace-{name}", image
         self.extra_labels = {OWNER: name, KIND: "workspace"}
+        self.extra_annotations = {"aictl.cluster/idle-card-minutes": str(_SETTINGS["idle_card_minutes"])}
         self.cpu_limit, self.cpu_guarantee = _SETTINGS["cpu"], _SETTINGS["cpu"] / 8
         self.mem_limit, self.mem_guarantee = f"{_SETTINGS['memory_gb']}G", f"{_SETTINGS['memory_gb'] * 256}M"
         self.extra_resource_limits = {resource: "1"} if card else {}
+        if resource == _SLICE and (sizes := await _slice_sizes()):
+            if (size := str(asked.get("card_memory") or sizes[0])) not in sizes:
+                raise NotStarted(400, f"A slice of that size is not on offer. The sizes are {', '.join(sizes)} GB.")
+            self.extra_resource_limits = {_SLICE: "1", _SLICE_MEMORY: str(int(size) * 1024)}
         self.node_selector = {_MODEL: model} if card else {}
         built_for = {"key": "kubernetes.io/arch", "operator": "In", "values": _images()[image]}
         self.node_affinity_required = [{"matchExpressions": [built_for]}] if _images()[image] else []
@@ -223,7 +241,7 @@ class Workspace(KubeSpawner):
         copy = {"name": "code", "image": VALUES["code"], "command": ["cp", "-R", "/usr/lib/code-server", "/code/"]}
         variables = [{"name": "ASCEND_VISIBLE_DEVICES", "value": ""}]
         # HAMi gives its runtime to the whole pod, which may have it only if each container has a share.
-        limits = {key: count for key, count in self.extra_resource_limits.items() if key == "nvidia.com/vgpu"}
+        limits = {_SLICE: "1", _SLICE_MEMORY: "1"} if _SLICE in self.extra_resource_limits else {}
         resources = {"limits": {"cpu": "1", "memory": "256Mi"} | limits, "requests": {"cpu": "10m"}}
         own = {"env": variables, "volumeMounts": [mount], "securityContext": _UNPRIVILEGED, "resources": resources}
         self.init_containers = [copy | own]
