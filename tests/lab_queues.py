@@ -1,11 +1,16 @@
 """What must hold of a tenant's queue under every scheduler."""
 
+import json
 import time
+from contextlib import contextmanager
+from datetime import datetime, timedelta, timezone
 
-from lab_site import until
+from lab_site import IMAGE, causes, until
 
 GPU = "nvidia.com/gpu"
 WAIT = "trap exit TERM; sleep 3600 & wait"
+# It counts its starts in its checkpoints, and ends at the second.
+RESUMING = f'cd "$AICTL_CHECKPOINTS"; echo >>starts; [ $(wc -l <starts) = 2 ] || {{ {WAIT}; }}; echo resumed'
 
 
 def await_reason(student, name, waits_for):
@@ -25,6 +30,23 @@ def bare_pod(student, name, *options):
     pod["spec"]["containers"][0] |= {"command": ["sh", "-c", WAIT], "volumeMounts": []}
     pod["spec"]["volumes"] = []
     return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "labels": labels}, "spec": pod["spec"]}
+
+
+@contextmanager
+def marked_as_shared(site, node):
+    """As after `gpu share --memory 2`, which needs HAMi's images."""
+
+    def offer(count):
+        status = {"status": {"capacity": {"nvidia.com/vgpu": count}, "allocatable": {"nvidia.com/vgpu": count}}}
+        site.kubectl("patch", "node", node, "--subresource=status", "--type=merge", "--patch", json.dumps(status))
+
+    site.kubectl("label", "node", node, "aictl.cluster/smallest-slice-gb=2")
+    offer("176")
+    try:
+        yield
+    finally:
+        offer(None)
+        site.kubectl("label", "node", node, "aictl.cluster/smallest-slice-gb-")
 
 
 def clear(site, *tenants):
@@ -64,3 +86,36 @@ def scaling_keeps_the_running_pods(site, tenant, student):
         assert first.items() <= running().items()
         assert len(set(running().values())) == size
     assert student.job("elastic")["failures"] == 0
+
+
+def a_lesson_gets_its_cards_and_the_displaced_job_resumes(site, booker, guest):
+    """Both tenants must have a quota of all 16 cards. The arguments are pairs of a tenant and its admin."""
+    (tenant, teacher), (other, stranger) = booker, guest
+    stranger.shell_job("spared", WAIT, "--node=gpu01", "--cards=7")
+    stranger.shell_job("thesis", RESUMING, "--node=gpu02", "--cards=8", "--priority=low", "--restarts=0")
+    for name in ("spared", "thesis"):
+        stranger.await_job(name, "running")
+    start = datetime.now(timezone(timedelta(hours=8))) + timedelta(minutes=5)
+    at = [f"--at={start:%a %H:%M}-{start + timedelta(hours=1):%H:%M}", "--utc-offset=+8"]
+    site.json("timetable", "add", "实验课", f"--tenant={tenant}", *at, "--cards=L40S=8", f"--image={IMAGE}")
+    refused = site.json("timetable", "add", "rival", f"--tenant={other}", *at, "--cards=L40S=9", expect=3)
+    assert f"the cluster has 16, of which {tenant} has booked 8 for 实验课" in causes(refused)
+    (lesson,) = site.json("timetable", "list")["lessons"]
+    assert lesson["next"] == start.replace(second=0, microsecond=0).isoformat()
+    until(lambda: not live_pods(site, other, "thesis"), "the job has made way", 60)
+    assert await_reason(stranger, "thesis", "booking") == (
+        f"it needs 8 of {GPU}, and another class's lesson leaves 1 until it is over."
+    )
+    own = bare_pod(stranger, "own", "--card=L40S", "--cards=2")
+    assert "another class's lesson leaves 1" in stranger.kubectl("create", "--filename=-", item=own, expect=1)
+    teacher.shell_job("exercise", "true", "--card=L40S", "--cards=8")
+    teacher.await_job("exercise", "succeeded", seconds=60)
+    pulls = site.get("pods", f"--namespace={tenant}", "--selector=aictl.cluster/pulls-for-lesson")["items"]
+    pulls = [pod for pod in pulls if pod["spec"]["containers"][0]["image"] == IMAGE]
+    assert sorted((pod["spec"]["nodeName"], pod["status"]["phase"]) for pod in pulls) == [
+        ("gpu01", "Succeeded"),
+        ("gpu02", "Succeeded"),
+    ]
+    assert [stranger.job(name)["state"] for name in ("spared", "thesis")] == ["running", "waiting"]
+    site.json("timetable", "remove", "实验课", f"--tenant={tenant}")
+    assert stranger.await_job("thesis", "succeeded")["failures"] == 0

@@ -21,11 +21,16 @@ def upstream():
     return checkout("kubernetes-sigs/kueue", ADDON.images["kueue"].tag)
 
 
+def program():
+    """Skips the test without it."""
+    if not (file := upstream() / "bin/manager").is_file():
+        pytest.skip(f"needs {file}, built from its repository")
+    return file
+
+
 def _write_layouts(folder):
-    if not (program := upstream() / "bin/manager").is_file():
-        pytest.skip(f"needs {program}, built from its repository")
     store = Store(folder / "store")
-    write_layout(store, folder / "kueue", [add_layer(store, {"manager": program})], ["/manager"], user="65532:65532")
+    write_layout(store, folder / "kueue", [add_layer(store, {"manager": program()})], ["/manager"], user="65532:65532")
     package = [conda_program("helm", *HELM), "package", upstream() / "charts/kueue", f"--destination={folder}"]
     subprocess.run(package, check=True, capture_output=True)
     digest = store.add_file(next(folder.glob("kueue-*.tgz")))

@@ -123,7 +123,7 @@ class Scratch:
             return job["state"] in ENDED or is_done(job)
 
         job = self.recorder.wait(lambda: self.job(name), is_over, min(seconds, _UNPLACED_S))
-        if not is_over(job) and job.get("waits_for") != "nodes":
+        if not is_over(job) and job.get("waits_for") not in ("nodes", "booking"):
             job = self.recorder.wait(lambda: self.job(name), is_over, seconds - _UNPLACED_S)
         if not is_over(job) and (job["state"] == "waiting" or job["reason"]):
             raise Stop("untested", f"the job did not start: {job['reason']}", f"作业未能启动：{job['reason']}")

@@ -53,6 +53,7 @@ ADMIN_MENU = {
     "os": Entry("os_install", "Install the hosts' operating system, unattended."),
     "tenant": Entry("accounts", "Give classes and groups a share of the cluster."),
     "user": Entry("accounts", "Let people in, and out."),
+    "timetable": Entry("accounts", "Book cards for weekly lessons."),
     "alerts": Entry("monitoring", "See, silence and test the alerts."),
     "report": Entry("report", "Reports on the cluster."),
     "evidence": Entry("accept", "Attach photos and documents to the manual clauses."),

@@ -7,22 +7,26 @@ import pytest
 
 import lab_queues
 import real_kueue
-from lab_queues import GPU, WAIT, await_reason, bare_pod, clear, live_pods
+from aictl.site.load import load_site
+from lab_browser import browser_page, log_in
+from lab_queues import GPU, RESUMING, WAIT, await_reason, bare_pod, clear, live_pods
 from lab_site import causes, needs_lab, until
 from lab_students import Student
 from upstream_charts import unknown_values
 
 pytestmark = [needs_lab, pytest.mark.full, pytest.mark.usefixtures("share")]
-# It counts its starts in its checkpoints, and ends at the second.
-RESUMING = f'cd "$AICTL_CHECKPOINTS"; echo >>starts; [ $(wc -l <starts) = 2 ] || {{ {WAIT}; }}; echo resumed'
+PLATFORM = "platform: {addons: [workspaces], images: [pytorch], workspaces: {cpu: 1, memory_gb: 2}}"
+PASSWORD = "correct horse"
 
 
 @pytest.fixture(scope="module")
 def kueue(site, tmp_path_factory):
     file = site.folder / "cluster.yml"
     before = file.read_text()
+    real_kueue.program()
+    file.write_text(f"{before}{PLATFORM}\n")
+    site.run("lab", "up")
     with real_kueue.in_the_catalog(site, tmp_path_factory.mktemp("kueue")):
-        file.write_text(f"{before}platform: {{}}\n")
         site.apply()
         yield
         file.write_text(f"{before}platform: {{scheduler: kubernetes}}\n")
@@ -162,6 +166,30 @@ def test_a_workspace_and_a_served_model_count_against_the_share_and_the_workspac
     assert reason.startswith(f"it needs 8 of {GPU} on one node")
 
 
+def test_a_real_workspace_waits_for_a_card_says_why_and_then_opens(site, teachers):
+    ida, _ = teachers
+    site.run("user", "passwd", "ida", stdin=f"{PASSWORD}\n")
+    ida.shell_job("all", WAIT, "--card=L40S", "--cards=8", "--nodes=2")
+    ida.await_job("all", "running")
+    site.json("tenant", "edit", "north", "--cards=L40S=17")
+    with browser_page(site, load_site(site.folder).platform.info["url"]) as page:
+        log_in(page, "ida", PASSWORD)
+        page.goto("/hub/spawn")
+        page.select_option("select[name=card]", f"L40S {GPU}")
+        page.click("form#spawn_form [type=submit]")
+        page.wait_for_selector(f"text=is waiting: it needs 1 of {GPU} on one node")
+        assert "In the tenant, ida holds 16." in page.inner_text("body")
+        ida.run("job", "cancel", "all", "--yes")
+        page.wait_for_url("**/user/ida/lab**", timeout=600_000)
+    metadata = site.get("pod", "workspace-ida", "--namespace=north")["metadata"]
+    assert metadata["annotations"]["aictl.cluster/idle-card-minutes"] == "60"
+    (workload,) = site.get("workloads", "--namespace=north", f"--selector=kueue.x-k8s.io/job-uid={metadata['uid']}")[
+        "items"
+    ]
+    assert workload["spec"]["priority"] == 50
+    site.json("tenant", "edit", "north", "--cards=L40S=16")
+
+
 def test_kueue_admits_no_job_for_which_workspaces_leave_no_quota(site, teachers):
     """Kueue counts requests, and the quota counts limits."""
     ida, _ = teachers
@@ -182,6 +210,12 @@ def test_an_urgent_job_displaces_a_low_one_which_resumes(teachers):
     ida.shell_job("exam", "true", "--node=gpu01", "--cards=8", "--priority=urgent")
     ida.await_job("exam", "succeeded")
     assert ida.await_job("long", "succeeded")["failures"] == 0
+
+
+def test_a_lesson_gets_its_cards_and_the_displaced_job_resumes(site, teachers):
+    lab_queues.a_lesson_gets_its_cards_and_the_displaced_job_resumes(
+        site, *zip(("north", "south"), teachers, strict=True)
+    )
 
 
 def test_a_job_moves_when_its_node_is_drained(site, teachers):
@@ -217,9 +251,8 @@ def test_kubectl_has_no_way_round_the_queue(site, teachers):
 
 def test_accept_sees_limits_and_turns_and_displaces_nobody(site, teachers):
     ida, _ = teachers
-    run = site.json("accept", "--only=T4,T8,T10")
-    assert {clause["verdict"] for clause in run["clauses"]} <= {"pass", "untested"}
-    assert {"T8b", "T8d", "T8e"} <= {clause["id"] for clause in run["clauses"] if clause["verdict"] == "pass"}
+    run = site.json("accept", "--only=T4d,T8b,T8d,T8e,T10,E5c")
+    assert [clause["verdict"] for clause in run["clauses"]] == ["pass"] * 6
     ida.shell_job("all", WAIT, "--card=L40S", "--cards=8", "--nodes=2")
     ida.await_job("all", "running")
     before = [pod["metadata"]["uid"] for pod in live_pods(site, "north", "all")]
@@ -231,6 +264,6 @@ def test_it_is_not_removed_while_it_has_work(site, teachers):
     ida, _ = teachers
     ida.shell_job("night", WAIT)
     ida.await_job("night", "running")
-    with site.edited("platform: {}", "platform: {scheduler: kubernetes}"):
+    with site.edited("platform: {", "platform: {scheduler: kubernetes, "):
         assert "kueue still has work of the tenant north" in causes(site.apply(expect=1))
     assert states(ida) == {"night": "running"}

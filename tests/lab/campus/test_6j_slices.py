@@ -1,7 +1,6 @@
 """Slices of a card's memory. HAMi cannot run here, so a stand-in places them on a node that is marked as shared."""
 
 import base64
-import json
 import sys
 
 import pytest
@@ -12,17 +11,12 @@ from aictl.lab.lifecycle import existing_lab
 from certificates import write_certificate
 from hami_stand_in import ALLOCATED, COUNT, MEMORY
 from lab_monitoring import running
-from lab_queues import WAIT, await_reason, bare_pod, live_pods
+from lab_queues import WAIT, await_reason, bare_pod, live_pods, marked_as_shared
 from lab_site import IMAGE, ROOT, needs_lab, until
 from lab_students import SMALL, Student
 
 pytestmark = [needs_lab, pytest.mark.in_order, pytest.mark.full, pytest.mark.usefixtures("share")]
 NODE, SUBMIT = "gpu02", ["job", "submit", "never", "--framework=command", f"--image={IMAGE}", *SMALL]
-
-
-def offer_slices(site, count):
-    status = {"status": {"capacity": {COUNT: count}, "allocatable": {COUNT: count}}}
-    site.kubectl("patch", "node", NODE, "--subresource=status", "--type=merge", "--patch", json.dumps(status))
 
 
 @pytest.fixture(scope="module")
@@ -43,11 +37,8 @@ def hami(site, tmp_path_factory):
     head = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration"}
     with running(site.in_network(sys.executable, hami_stand_in.__file__, folder, NODE, "8", "46068", policy)):
         site.create(head | {"metadata": {"name": "hami-webhook"}, "webhooks": [webhook]})
-        site.kubectl("label", "node", NODE, "aictl.cluster/smallest-slice-gb=2")
-        offer_slices(site, "176")
-        yield
-        offer_slices(site, None)
-        site.kubectl("label", "node", NODE, "aictl.cluster/smallest-slice-gb-")
+        with marked_as_shared(site, NODE):
+            yield
         site.kubectl("delete", "mutatingwebhookconfiguration", "hami-webhook")
 
 

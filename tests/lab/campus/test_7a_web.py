@@ -19,6 +19,7 @@ from aictl.site.yaml.editor import Editor
 from certificates import write_certificate
 from lab_browser import browser_page, log_in
 from lab_hub import HubSession
+from lab_queues import marked_as_shared
 from lab_site import needs_lab, until
 from lab_students import SMALL, Student
 from tiny_model import tiny_model
@@ -248,6 +249,21 @@ def test_the_start_page_says_why_a_workspace_is_refused_or_waits(site, sessions)
             site.kubectl("uncordon", "--selector=kubernetes.io/os")
         page.wait_for_url("**/user/cai/lab**", timeout=600_000)
     site.do("user", "remove", "cai", "--evict-jobs")
+
+
+def test_a_workspace_asks_for_the_slice_that_its_student_has_chosen(site, sessions):
+    site.json("user", "add", "dee", "--tenant=origins")
+    site.run("user", "passwd", "dee", stdin=f"{PASSWORD}\n")
+    site.json("tenant", "edit", "origins", "--card-memory=8")
+    with marked_as_shared(site, "gpu02"), browser_page(site, load_site(site.folder).platform.info["url"]) as page:
+        log_in(page, "dee", PASSWORD)
+        page.goto("/hub/spawn")
+        page.select_option("select[name=card]", "L40S nvidia.com/vgpu")
+        page.select_option("select[name=card_memory]", label="4 GB")
+        page.click("form#spawn_form [type=submit]")
+        (own,) = until(lambda: site.json("workspace", "list", "--user=dee")["workspaces"], "it has a pod", 60)
+        assert (own["cards"], own["card_memory_gb"]) == ({"nvidia.com/vgpu": 1}, 4)
+    site.do("user", "remove", "dee", "--evict-jobs")
 
 
 def test_a_workspace_that_the_teacher_has_stopped_starts_again_with_its_files(site, sessions):

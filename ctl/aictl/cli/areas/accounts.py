@@ -1,4 +1,4 @@
-"""`aictl tenant` and `aictl user`."""
+"""`aictl tenant`, `user` and `timetable`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 from aictl.cli.area import Area
 from aictl.cli.changes import show_changes, show_nothing, show_notices
 from aictl.cli.output import print_rows, print_table
-from aictl.operations import tenant, user
+from aictl.operations import tenant, timetable, user
 from aictl.queries.accounts import ListTenants, ListUsers, TenantList, UserList
+from aictl.queries.timetable import ListBookings, Timetable
 from aictl.teaching.admin.disk_use import in_words
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.accounts import size_in_words
 
@@ -67,6 +68,17 @@ def _users(result: UserList) -> None:
     print_table(["User", "Tenant", "Role", "UID", "SSH", "Disk", "Files", "Name"], rows, "No users.")
 
 
+@area.shows(ListBookings)
+def _timetable(result: Timetable) -> None:
+    rows = []
+    for own in result["lessons"]:
+        cards = ", ".join(f"{count} {resource}" for resource, count in own["cards"].items())
+        rows.append([f"{own['at']} {own['utc_offset']}", own["tenant"], own["name"], cards, own["until"] or ""])
+    print_table(["When", "Tenant", "Lesson", "Cards", "Until"], rows, "No bookings.")
+
+
+area.add(timetable.AddBooking)
+area.add(timetable.RemoveBooking)
 area.add(tenant.EditTenant)
 area.add(tenant.SyncTenants)
 area.add(tenant.DeleteTenant)

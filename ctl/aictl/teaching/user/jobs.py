@@ -63,7 +63,7 @@ class JobSummary(TypedDict):
     failures: int
     # Why it waits, or has failed.
     reason: str
-    # `quota`, `limit` or `nodes`, if it waits for room there.
+    # `quota`, `limit`, `booking` or `nodes`, if it waits for room there.
     waits_for: str
     # In its tenant's queue, from 1.
     place: int | None

@@ -73,7 +73,7 @@ def enforce(api: Api, pods: Iterable[Item], idle_minutes: Mapping[str, int]) -> 
     for pod in pods:
         metadata = pod["metadata"]
         annotations, idle = metadata.get("annotations", {}), idle_minutes.get(metadata["uid"], 0)
-        if not annotations.get(ALLOWED, "").isdecimal() or "deletionTimestamp" in metadata:
+        if not re.fullmatch(r"[0-9]{1,9}", annotations.get(ALLOWED, "")) or "deletionTimestamp" in metadata:
             continue
         allowed, notice = int(annotations[ALLOWED]), annotations.get(NOTICE, "")
         is_warned, is_due = notice.startswith(_WARNING), idle >= max(allowed - _WARNING_MINUTES, allowed // 2, 1)

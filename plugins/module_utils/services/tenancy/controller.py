@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import time
-from collections import defaultdict
 from collections.abc import Iterable
 
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.informer import Informer, Lease, logging_errors
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import ADMIN_CONF
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import job_queue, kueue, usage, volcano
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import (
+    image_pulls,
+    job_queue,
+    kueue,
+    lessons,
+    timetable,
+    usage,
+    volcano,
+)
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
     COHORT,
     KUEUE_API,
@@ -19,16 +26,9 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.nam
 )
 
 _ROUND_S, _SCHEDULER_ROUND_S = 0.25, 2
-_COHORT_AGAIN_S = 60
+_COHORT_AGAIN_S, _BOOKED_AGAIN_S = 60, 5
 _NAMESPACES, _JOBS, _PODS = "/api/v1/namespaces", "/apis/batch/v1/jobs", "/api/v1/pods"
 _QUOTAS, _NODES = "/api/v1/resourcequotas", "/api/v1/nodes"
-
-
-def _by_namespace(items: Iterable[Item]) -> dict[str, list[Item]]:
-    found = defaultdict(list)
-    for item in items:
-        found[item["metadata"]["namespace"]].append(item)
-    return found
 
 
 def _versions(items: Iterable[Item]) -> set[tuple[str, str]]:
@@ -43,6 +43,7 @@ class Controller:
         self._settled: dict[str, object] = {}
         self._cohort: object = None
         self._scheduler_kept_at = 0.0
+        self._has_lessons = False
 
     def _items(self, path: str) -> list[Item]:
         """It follows each list from the time that it first needs it."""
@@ -51,19 +52,21 @@ class Controller:
         return self._informers[path].items()
 
     def _advance(self, api: Api, tenants: dict[str, Item]) -> None:
-        jobs = _by_namespace(job for job in self._items(_JOBS) if not usage.has_ended(job))
+        jobs = lessons.by_namespace(job for job in self._items(_JOBS) if not usage.has_ended(job))
         waiting = [
             name for name in tenants if any(usage.wanted_pods(job) != usage.admitted_pods(job) for job in jobs[name])
         ]
         if not waiting:
             return
-        pods = _by_namespace(self._items(_PODS))
+        pods = lessons.by_namespace(self._items(_PODS))
         quotas = {
             own["metadata"]["namespace"]: own for own in self._items(_QUOTAS) if own["metadata"]["name"] == "tenant"
         }
         for name in (name for name in waiting if name in quotas):
             live = list(filter(usage.is_live, pods[name]))
-            state = _versions([tenants[name], quotas[name], *jobs[name], *live])
+            # What a lesson leaves depends on the time, and on other tenants.
+            moment = time.monotonic() // _BOOKED_AGAIN_S if self._has_lessons else None
+            state = _versions([tenants[name], quotas[name], *jobs[name], *live]), moment
             if self._settled.get(name) == state:
                 continue
             # The watched lists only say when to look. The queue decides from what it reads anew.
@@ -71,7 +74,8 @@ class Controller:
                 self._settled[name] = state
             elif self.lease.is_held:
                 with logging_errors(f"the queue of {name}"):
-                    job_queue.advance(api, name)
+                    if not job_queue.advance(api, name) and self._has_lessons:
+                        self._settled[name] = state
 
     def _keep_kueue(self, api: Api) -> None:
         nodes = self._items(_NODES)
@@ -81,8 +85,22 @@ class Controller:
         if wanted != self._cohort:
             api.apply(f"{KUEUE_API}/cohorts/{COHORT}", wanted[0])
             self._cohort = wanted
-        kueue.open_gates(api, self._items(_JOBS), self._items(f"{KUEUE_API}/workloads"))
+        kueue.follow_the_queue(api, self._items(_JOBS), self._items(f"{KUEUE_API}/workloads"))
         kueue.protect_workspaces(api, self._items(_PODS))
+
+    def _keep_lessons(self, api: Api, tenants: dict[str, Item]) -> None:
+        bookings, now = timetable.bookings_in(tenants.values()), time.time()
+        booked = timetable.booked(bookings, now)
+        self._has_lessons = bool(booked)
+        if not bookings and _PODS not in self._informers:
+            return
+        cluster = lessons.Cluster(*map(self._items, (_NODES, _PODS, _JOBS)))
+        if booked and lessons.in_the_way(lessons.Cards(cluster, booked)):
+            lessons.make_way(api, bookings, now)
+        else:
+            lessons.withdraw_warnings(api, cluster.pods)
+        near = [booking for booking in bookings if booking.is_near(now, image_pulls.LEAD_S)]
+        image_pulls.keep(api, near, cluster.nodes, cluster.pods)
 
     def _lead(self, api: Api) -> None:
         namespaces = self._items(_NAMESPACES)
@@ -90,6 +108,8 @@ class Controller:
         if time.monotonic() - self._scheduler_kept_at > _SCHEDULER_ROUND_S:
             self._scheduler_kept_at = time.monotonic()
             schedulers = {own["metadata"]["labels"].get(SCHEDULER) for own in tenants.values()}
+            with logging_errors("keeping the timetable"):
+                self._keep_lessons(api, tenants)
             with logging_errors("keeping the scheduler's shares"):
                 if "kueue" in schedulers:
                     self._keep_kueue(api)

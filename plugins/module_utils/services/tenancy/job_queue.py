@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import reservations
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.lessons import Bookings
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import KUEUE_GATE, collection
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.usage import (
     ADMITTED,
@@ -15,11 +16,12 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.usa
     Usage,
     admitted_pods,
     job_owner,
+    priority_of,
+    total,
     wanted_pods,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.user_limits import limits_in
 
-_PRIORITIES = {"aictl-low": -1, "aictl-high": 1, "aictl-urgent": 2}
 # The cause of a wait for a job of higher priority, which is short of the same resource.
 PRIORITY = "priority"
 
@@ -30,15 +32,11 @@ class Turn(NamedTuple):
     shortage: Shortage | None
 
 
-def _priority(job: Item) -> int:
-    return _PRIORITIES.get(job["spec"]["template"]["spec"].get("priorityClassName"), 0)
-
-
 def order(job: Item) -> tuple[int, str, str]:
-    return -_priority(job), job["metadata"]["creationTimestamp"], job["metadata"]["name"]
+    return -priority_of(job), job["metadata"]["creationTimestamp"], job["metadata"]["name"]
 
 
-def turns(usage: Usage) -> Iterator[Turn]:
+def turns(usage: Usage, bookings: Bookings | None = None) -> Iterator[Turn]:
     """Of the jobs that want more pods, in order. It adds those that can start to `usage`.
 
     A job that fits passes those of its own priority that do not.
@@ -48,9 +46,11 @@ def turns(usage: Usage) -> Iterator[Turn]:
         owner, needed = job_owner(job), usage.growth(job)
         short = usage.over_limit(owner, needed)
         if not short and (short := usage.over_quota(needed)) and short.needed <= short.most:
-            awaited.setdefault(short.resource, (_priority(job), short))
+            awaited.setdefault(short.resource, (priority_of(job), short))
+        if not short and bookings:
+            short = bookings.shortage(needed, total(usage.held.values()))
         for resource, (priority, ahead) in awaited.items():
-            if not short and resource in needed and priority > _priority(job):
+            if not short and resource in needed and priority > priority_of(job):
                 short = ahead._replace(cause=PRIORITY)
         if not short:
             usage.add(owner, needed)
@@ -58,7 +58,7 @@ def turns(usage: Usage) -> Iterator[Turn]:
 
 
 def is_due(usage: Usage) -> bool:
-    """Whether `advance` would change something."""
+    """Whether `advance` would change something, unless cards are booked."""
     has_spare = any(wanted_pods(job) < admitted_pods(job) for job in usage.jobs)
     return has_spare or any(not turn.shortage for turn in turns(usage))
 
@@ -69,12 +69,14 @@ def _admit(api: Api, job: Item) -> None:
     api.patch(f"{collection('batch', 'v1', metadata['namespace'], 'jobs')}/{metadata['name']}", {"metadata": change})
 
 
-def advance(api: Api, tenant: str) -> None:
+def advance(api: Api, tenant: str) -> bool:
+    """Says whether it has changed something."""
     usage = Usage.read(api, tenant)
-    for job in usage.jobs:
-        if wanted_pods(job) < admitted_pods(job):
-            _admit(api, job)
-    for job in [turn.job for turn in turns(usage) if not turn.shortage]:
+    shrinking = [job for job in usage.jobs if wanted_pods(job) < admitted_pods(job)]
+    starting = [turn.job for turn in turns(usage, Bookings(api, tenant)) if not turn.shortage]
+    for job in shrinking:
+        _admit(api, job)
+    for job in starting:
         owner, needed, key = job_owner(job), usage.growth(job), reservations.job_key(job, wanted_pods(job))
         is_limited = needed and limits_in(usage.namespace, owner)
         if is_limited and reservations.reserve(api, tenant, owner, key, f"job/{job['metadata']['name']}", needed):
@@ -82,3 +84,4 @@ def advance(api: Api, tenant: str) -> None:
         _admit(api, job)
         if is_limited:
             reservations.release(api, tenant, owner, key)
+    return bool(shrinking or starting)

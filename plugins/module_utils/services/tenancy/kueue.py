@@ -133,13 +133,18 @@ def cohort(nodes: Sequence[Item]) -> Item:
     }
 
 
-def open_gates(api: Api, jobs: Sequence[Item], workloads: Sequence[Item]) -> None:
-    """Kueue takes the gate off a Workload when its Job has lost it, but not if that is elastic."""
-    admitted = {job["metadata"]["uid"] for job in jobs if usage.admitted_pods(job)}
-    for metadata in (workload["metadata"] for workload in workloads):
-        if KUEUE_GATE in metadata.get("annotations", {}) and metadata["labels"].get(f"{KUEUE}job-uid") in admitted:
-            path = f"{KUEUE_API}/namespaces/{metadata['namespace']}/workloads/{metadata['name']}"
-            api.patch(path, {"metadata": {"annotations": {KUEUE_GATE: None}}})
+def follow_the_queue(api: Api, jobs: Sequence[Item], workloads: Sequence[Item]) -> None:
+    """Kueue takes no gate off the Workload of an elastic Job. A Job that was sent back cannot be gated again."""
+    by_uid = {job["metadata"]["uid"]: job for job in jobs}
+    for workload in (workload for workload in workloads if not is_finished(workload)):
+        metadata, is_active = workload["metadata"], workload["spec"].get("active", True)
+        if not (job := by_uid.get(metadata.get("labels", {}).get(f"{KUEUE}job-uid"))) or usage.has_ended(job):
+            continue
+        path = f"{KUEUE_API}/namespaces/{metadata['namespace']}/workloads/{metadata['name']}"
+        if usage.admitted_pods(job) and (KUEUE_GATE in metadata.get("annotations", {}) or not is_active):
+            api.patch(path, {"metadata": {"annotations": {KUEUE_GATE: None}}, "spec": {"active": True}})
+        elif usage.was_sent_back(job) and is_active:
+            api.patch(path, {"spec": {"active": False}})
 
 
 def protect_workspaces(api: Api, pods: Sequence[Item]) -> None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import reservations, usage
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.lessons import Bookings
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
     KUEUE,
     OWNER,
-    SLICE_MEMORY,
     collection,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.usage import (
@@ -55,12 +55,14 @@ def _pod_refusal(api: Api, request: Item, namespace: Item, owner: str) -> str | 
     # aictl tries a pod before it makes the job or the model, and those can wait.
     if (denial := _never_fits(namespace, owner, needed)) or request.get("dryRun"):
         return denial
-    # The ResourceQuota sees neither the room that is held for pods still to be made, nor each slice's memory.
+    # The ResourceQuota sees no booking, no room that is held for pods still to be made, and not each slice's memory.
     jobs = api.items(collection("batch", "v1", tenant, "jobs"))
     short, held = None, {}
-    if SLICE_MEMORY in needed or any(usage.admitted_pods(job) and not usage.has_ended(job) for job in jobs):
+    has_cards = any("/" in resource for resource in needed)
+    if has_cards or any(usage.admitted_pods(job) and not usage.has_ended(job) for job in jobs):
         now = Usage.read(api, tenant)
-        short, held = now.over_quota(needed), now.held
+        held = now.held
+        short = now.over_quota(needed) or Bookings(api, tenant).shortage(needed, usage.total(held.values()))
     if not short and limits_in(namespace, owner):
         short = reservations.reserve(api, tenant, owner, pod["metadata"]["uid"], pod["metadata"]["name"], needed)
     return f"exceeded quota: {explained(short, owner, held)}" if short else None
@@ -79,10 +81,12 @@ def _job_change_refusal(api: Api, request: Item, owner: str) -> str | None:
     job, old = request["object"], request["oldObject"]
     if _queues_part(job) != _queues_part(old):
         return "only the queue may change that part of a job. Cancel the job, and submit it again"
-    # Kueue would at once hold cards for the further pods, while those wait for their owner's other work.
+    # Kueue would at once hold cards for the further pods, while those wait for their owner's other work, or a lesson.
     if usage.admitted_pods(old) and usage.wanted_pods(job) > usage.wanted_pods(old):
         now = Usage.read(api, request["namespace"])
-        if not usage.has_ended(old) and (short := now.over_limit(owner, now.growth(job))):
+        growth = now.growth(job) if not usage.has_ended(old) else {}
+        bookings = Bookings(api, request["namespace"])
+        if short := now.over_limit(owner, growth) or bookings.shortage(growth, usage.total(now.held.values())):
             return explained(short, owner, now.held)
     return None
 

@@ -29,11 +29,12 @@ DEFAULT_LIMITS = {"cpu": "500m", "memory": "512Mi"}
 _UNCOUNTED = {"ephemeral-storage", "nvidia.com/gpumem-percentage", "nvidia.com/gpucores"}
 _SLICE_SIZES = {SLICE_MEMORY, "nvidia.com/gpumem-percentage", "nvidia.com/gpucores"}
 _ENDING = {"Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"}
-QUOTA, LIMIT = "quota", "limit"
+_PRIORITIES = {"aictl-low": -1, "aictl-high": 1, "aictl-urgent": 2}
+QUOTA, LIMIT, BOOKING = "quota", "limit", "booking"
 
 
 class Shortage(NamedTuple):
-    # The tenant's QUOTA, or the owner's LIMIT.
+    # The tenant's QUOTA, the owner's LIMIT, or another tenant's BOOKING.
     cause: str
     resource: str
     needed: Fraction
@@ -129,6 +130,14 @@ def admitted_pods(job: Item) -> int:
     return int(stated) if stated.isdecimal() else 0
 
 
+def was_sent_back(job: Item) -> bool:
+    return bool(job["metadata"].get("annotations", {}).get(ADMITTED) == "0")
+
+
+def priority_of(job: Item) -> int:
+    return _PRIORITIES.get(job["spec"]["template"]["spec"].get("priorityClassName"), 0)
+
+
 def has_ended(job: Item) -> bool:
     return any(own["type"] in _ENDING and own["status"] == "True" for own in job["status"].get("conditions", []))
 
@@ -163,7 +172,7 @@ class Usage:
             else:
                 self.add(owner_of(pod), pod_needs(pod))
         for job in self.jobs:
-            self.add(job_owner(job), self._held_by(job))
+            self.add(job_owner(job), self.held_by(job))
 
     @classmethod
     def read(cls, api: Api, name: str) -> Usage:
@@ -171,7 +180,7 @@ class Usage:
         jobs = api.items(collection("batch", "v1", name, "jobs"))
         return cls(api.get(f"/api/v1/namespaces/{name}"), quota, api.items(collection("", "v1", name, "pods")), jobs)
 
-    def _held_by(self, job: Item) -> Amounts:
+    def held_by(self, job: Item) -> Amounts:
         pods = self._of_pods[job["metadata"]["uid"]]
         running = total(pods) | ({JOBS: Fraction(1)} if pods else {})
         return _largest([running, job_needs(job, admitted_pods(job))])
@@ -180,8 +189,8 @@ class Usage:
         self.held[owner] = total([self.held.get(owner, {}), more])
 
     def growth(self, job: Item) -> Amounts:
-        """What it needs for all its pods, beyond what it holds."""
-        return _excess(job_needs(job, wanted_pods(job)), self._held_by(job))
+        """What it needs for all its pods, beyond what it holds. The pods of one that was sent back are ending."""
+        return _excess(job_needs(job, wanted_pods(job)), {} if was_sent_back(job) else self.held_by(job))
 
     def over_limit(self, owner: str, needed: Amounts) -> Shortage | None:
         return shortage(LIMIT, needed, self.held.get(owner, {}), limits_in(self.namespace, owner))

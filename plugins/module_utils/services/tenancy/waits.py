@@ -11,12 +11,14 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.quantities import exact_amount, in_words
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import job_queue, kueue
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.lessons import Bookings
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
     KUEUE_API,
     TENANT_OWNER,
     owner_of,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.usage import (
+    BOOKING,
     LIMIT,
     Amounts,
     Shortage,
@@ -59,6 +61,8 @@ def explained(short: Shortage, owner: str, held: Holdings) -> str:
     needed, free, most = (in_words(resource, count) for count in (short.needed, short.free, short.most))
     if short.cause == job_queue.PRIORITY:
         return f"a job of higher priority waits for {resource}.{_holders(held, resource)}"
+    if short.cause == BOOKING:
+        return f"it needs {needed} of {resource}, and another class's lesson leaves {free} until it is over."
     if resource == JOBS:
         return f"the limit of {owner} is {most} running {'job' if short.most == 1 else 'jobs'} at once."
     whose = f"the limit of {owner}" if short.cause == LIMIT else "the tenant's quota"
@@ -127,7 +131,7 @@ def _entry(item: Item, wait: Item) -> Item:
     return {"metadata": {key: item["metadata"][key] for key in ("name", "uid")}, **wait}
 
 
-def waits_of(usage: Usage, workloads: Sequence[Item] = ()) -> list[Item]:
+def waits_of(usage: Usage, workloads: Sequence[Item] = (), bookings: Bookings | None = None) -> list[Item]:
     """One entry for each Job that waits, with its place, and for each waiting pod of no Job."""
     held, on_nodes = dict(usage.held), _on_nodes(usage.pods)
     # By the uid of the Job, or else of the pod.
@@ -138,7 +142,7 @@ def waits_of(usage: Usage, workloads: Sequence[Item] = ()) -> list[Item]:
     for workload in workloads:
         if wait := _workload_wait(workload, on_nodes):
             waits |= {reference["uid"]: wait for reference in workload["metadata"].get("ownerReferences", [])}
-    for job, short in job_queue.turns(usage):
+    for job, short in job_queue.turns(usage, bookings):
         waits.pop(job["metadata"]["uid"], None)
         if short:
             waits[job["metadata"]["uid"]] = _shortage_wait(short, job_owner(job), held)
@@ -158,10 +162,11 @@ def selected(selector: str) -> tuple[str, dict[str, Fraction]]:
 
 def listing(api: Api, tenant: str, owner: str, limits: Amounts) -> list[Item]:
     """With `limits`, only why a new pod with them would be refused."""
-    usage = Usage.read(api, tenant)
+    usage, bookings = Usage.read(api, tenant), Bookings(api, tenant)
     if limits:
         short = usage.over_limit(owner, limits) or usage.over_quota(limits)
+        short = short or bookings.shortage(limits, total(usage.held.values()))
         return [{"metadata": {"name": "new"}, **_shortage_wait(short, owner, usage.held)}] if short else []
     has_kueue = any(map(is_kueues, [*usage.jobs, *usage.pods]))
     workloads = api.find(f"{KUEUE_API}/namespaces/{tenant}/workloads") if has_kueue else None
-    return waits_of(usage, workloads["items"] if workloads else [])
+    return waits_of(usage, workloads["items"] if workloads else [], bookings)

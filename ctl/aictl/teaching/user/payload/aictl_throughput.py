@@ -6,11 +6,7 @@ import time
 class Throughput:
     def __init__(self, unit: str) -> None:
         """`unit` is one word, such as `samples` or `tokens`."""
-        self._unit = unit
-        self.restart()
-
-    def restart(self) -> None:
-        self._count, self._since = 0.0, time.monotonic()
+        self._unit, self._count, self._since = unit, 0.0, time.monotonic()
 
     def add(self, count: float) -> None:
         self._count += count
@@ -18,4 +14,4 @@ class Throughput:
     def report(self) -> None:
         """The rate since the last report."""
         print(f"throughput: {self._count / (time.monotonic() - self._since):.2f} {self._unit}/s", flush=True)
-        self.restart()
+        self._count, self._since = 0.0, time.monotonic()

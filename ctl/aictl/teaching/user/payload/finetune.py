@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,8 +12,6 @@ import urllib.parse
 import urllib.request
 from pathlib import Path
 from typing import Any
-
-from aictl_throughput import Throughput
 
 SERVER = os.environ.get("MLFLOW_TRACKING_URI") if os.environ["AICTL_RANK"] == "0" else None
 
@@ -49,16 +48,22 @@ def begin(name: str, user: str, settings: "dict[str, Any]") -> str:
     return run
 
 
-def report(run: str, log: Path, told: int, throughput: Throughput) -> int:
+def report_throughput(earlier: "dict[str, Any]", later: "dict[str, Any]") -> None:
+    """By the trainer's own clock, which counts whole seconds and begins anew at a restart."""
+
+    def elapsed(entry: "dict[str, Any]") -> int:
+        *days, hours, minutes, seconds = map(int, re.findall(r"\d+", entry["elapsed_time"]))
+        return ((24 * sum(days) + hours) * 60 + minutes) * 60 + seconds
+
+    steps, seconds = later["current_steps"] - earlier["current_steps"], elapsed(later) - elapsed(earlier)
+    if steps > 0 and seconds > 0:
+        print(f"throughput: {steps / seconds:.3f} steps/s", flush=True)
+
+
+def report(run: str, log: Path, told: int) -> int:
     lines = log.read_text().split("\n")[:-1] if log.exists() else []
-    # The first entries come after the model has been loaded, or are from before a restart.
-    if len(lines) > told > 0:
-        steps = json.loads(lines[-1])["current_steps"] - json.loads(lines[told - 1])["current_steps"]
-        if steps > 0:
-            throughput.add(steps)
-            throughput.report()
-    elif not told:
-        throughput.restart()
+    if len(lines) > max(told, 1):
+        report_throughput(json.loads(lines[max(told, 1) - 1]), json.loads(lines[-1]))
     for entry in map(json.loads, lines[told:]):
         figures = {key: entry[key] for key in ("loss", "eval_loss", "lr", "epoch") if key in entry}
         metrics = [
@@ -106,13 +111,13 @@ def main() -> int:
         set_aside_half_written(output)
     # LLaMA-Factory 0.9.5 fails on a file named .json.
     (file := Path("/scratch/settings.yaml")).write_text(json.dumps(settings, ensure_ascii=False), encoding="utf-8")
-    run, told, throughput = begin(name, user, settings), 0, Throughput("steps")
+    run, told = begin(name, user, settings), 0
     trainer = subprocess.Popen(["llamafactory-cli", "train", str(file)])
     signal.signal(signal.SIGTERM, lambda *_: trainer.terminate())
     while trainer.poll() is None:
         time.sleep(2)
-        told = report(run, output / "trainer_log.jsonl", told, throughput)
-    report(run, output / "trainer_log.jsonl", told, throughput)
+        told = report(run, output / "trainer_log.jsonl", told)
+    report(run, output / "trainer_log.jsonl", told)
     if not trainer.returncode:
         tags = pairs({"method": settings["finetuning_type"], "base": settings["model_name_or_path"], "folder": output})
         call("registered-models/create", name=f"{user}-{name}", tags=tags)
