@@ -73,14 +73,19 @@ def the_fifth_job_waits_and_then_runs(site, tenant, student, cards, seconds):
     student.await_job("n5", "succeeded", seconds=60)
 
 
-def scaling_keeps_the_running_pods(site, tenant, student):
+def scaling_keeps_the_running_pods(site, tenant, student, sizes):
     def running():
         pods = [pod for pod in live_pods(site, tenant, "elastic") if pod["status"]["phase"] == "Running"]
         return {pod["metadata"]["uid"]: pod["spec"]["nodeName"] for pod in pods}
 
-    student.shell_job("elastic", WAIT, "--card=L40S", "--nodes=1", "--max-nodes=2")
-    first = until(running, "it runs", 60)
-    for size in (2, 1, 2):
+    # Kueue deals ranks to nodes in the order of their names, so the first pod is put on the last.
+    site.kubectl("cordon", "gpu01")
+    try:
+        student.shell_job("elastic", WAIT, "--card=L40S", "--cards=2", "--nodes=1", "--max-nodes=2")
+        first = until(running, "it runs", 60)
+    finally:
+        site.kubectl("uncordon", "gpu01")
+    for size in sizes:
         student.run("job", "scale", "elastic", str(size))
         until(lambda size=size: len(running()) == size == len(live_pods(site, tenant, "elastic")), f"it has {size}", 90)
         assert first.items() <= running().items()

@@ -34,7 +34,7 @@ def test_a_fifth_job_waits_for_the_quota_and_then_runs(site, students, seconds):
 
 
 def test_scaling_keeps_the_running_pods(site, students):
-    lab_queues.scaling_keeps_the_running_pods(site, "queue", students[1])
+    lab_queues.scaling_keeps_the_running_pods(site, "queue", students[1], [2, 1])
 
 
 def test_kubectl_gets_a_student_no_more_than_their_limit(site, students):

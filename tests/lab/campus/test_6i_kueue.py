@@ -133,7 +133,10 @@ def test_small_pods_of_one_job_get_a_node_each_and_jobs_share_those_nodes(teache
 
 
 def test_scaling_keeps_the_running_pods(site, teachers):
-    lab_queues.scaling_keeps_the_running_pods(site, "north", teachers[0])
+    lab_queues.scaling_keeps_the_running_pods(site, "north", teachers[0], [2, 1, 2, 1])
+    # The node that it has left is free again.
+    teachers[0].shell_job("whole", "true", "--card=L40S", "--cards=8")
+    teachers[0].await_job("whole", "succeeded", seconds=60)
 
 
 def test_a_workspace_and_a_served_model_count_against_the_share_and_the_workspace_gives_way_last(site, teachers):

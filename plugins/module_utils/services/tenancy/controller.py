@@ -85,8 +85,10 @@ class Controller:
         if wanted != self._cohort:
             api.apply(f"{KUEUE_API}/cohorts/{COHORT}", wanted[0])
             self._cohort = wanted
-        kueue.follow_the_queue(api, self._items(_JOBS), self._items(f"{KUEUE_API}/workloads"))
-        kueue.protect_workspaces(api, self._items(_PODS))
+        pods, workloads = self._items(_PODS), self._items(f"{KUEUE_API}/workloads")
+        kueue.follow_the_queue(api, self._items(_JOBS), workloads)
+        kueue.wake_for_new_pods(api, pods, workloads)
+        kueue.protect_workspaces(api, pods)
 
     def _keep_lessons(self, api: Api, tenants: dict[str, Item]) -> None:
         bookings, now = timetable.bookings_in(tenants.values()), time.time()

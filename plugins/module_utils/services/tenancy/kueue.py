@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import random
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -133,6 +134,10 @@ def cohort(nodes: Sequence[Item]) -> Item:
     }
 
 
+def _path(workload: Item) -> str:
+    return "{}/namespaces/{namespace}/workloads/{name}".format(KUEUE_API, **workload["metadata"])
+
+
 def follow_the_queue(api: Api, jobs: Sequence[Item], workloads: Sequence[Item]) -> None:
     """Kueue takes no gate off the Workload of an elastic Job. A Job that was sent back cannot be gated again."""
     by_uid = {job["metadata"]["uid"]: job for job in jobs}
@@ -140,11 +145,21 @@ def follow_the_queue(api: Api, jobs: Sequence[Item], workloads: Sequence[Item]) 
         metadata, is_active = workload["metadata"], workload["spec"].get("active", True)
         if not (job := by_uid.get(metadata.get("labels", {}).get(f"{KUEUE}job-uid"))) or usage.has_ended(job):
             continue
-        path = f"{KUEUE_API}/namespaces/{metadata['namespace']}/workloads/{metadata['name']}"
         if usage.admitted_pods(job) and (KUEUE_GATE in metadata.get("annotations", {}) or not is_active):
-            api.patch(path, {"metadata": {"annotations": {KUEUE_GATE: None}}, "spec": {"active": True}})
+            api.patch(_path(workload), {"metadata": {"annotations": {KUEUE_GATE: None}}, "spec": {"active": True}})
         elif usage.was_sent_back(job) and is_active:
-            api.patch(path, {"spec": {"active": False}})
+            api.patch(_path(workload), {"spec": {"active": False}})
+
+
+def wake_for_new_pods(api: Api, pods: Sequence[Item], workloads: Sequence[Item]) -> None:
+    """For a new pod of a Job that has grown, Kueue looks at the Job's first Workload. Touching the newest wakes it."""
+    gated = [pod for pod in pods if pod["spec"].get("schedulingGates") == [{"name": f"{KUEUE}topology"}]]
+    jobs = {job["uid"] for pod in gated if usage.is_live(pod) and (job := usage.job_of(pod))}
+    for workload in workloads:
+        metadata = workload["metadata"]
+        has_grown = f"{KUEUE}workload-slice-replacement-for" in metadata.get("annotations", {})
+        if has_grown and metadata["labels"].get(f"{KUEUE}job-uid") in jobs and not is_finished(workload):
+            api.patch(_path(workload), {"metadata": {"annotations": {"aictl.cluster/woken": str(time.time())}}})
 
 
 def protect_workspaces(api: Api, pods: Sequence[Item]) -> None:
