@@ -12,7 +12,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import 
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import (
     image_pulls,
     job_queue,
-    kueue,
+    kueue_upkeep,
     lessons,
     timetable,
     usage,
@@ -79,16 +79,17 @@ class Controller:
 
     def _keep_kueue(self, api: Api) -> None:
         nodes = self._items(_NODES)
-        kueue.keep_slots(api, nodes)
+        kueue_upkeep.keep_slots(api, nodes)
         # Also now and then, since Kueue may have been installed anew.
-        wanted = kueue.cohort(nodes), time.monotonic() // _COHORT_AGAIN_S
+        wanted = kueue_upkeep.cohort(nodes), time.monotonic() // _COHORT_AGAIN_S
         if wanted != self._cohort:
             api.apply(f"{KUEUE_API}/cohorts/{COHORT}", wanted[0])
             self._cohort = wanted
         pods, workloads = self._items(_PODS), self._items(f"{KUEUE_API}/workloads")
-        kueue.follow_the_queue(api, self._items(_JOBS), workloads)
-        kueue.wake_for_new_pods(api, pods, workloads)
-        kueue.protect_workspaces(api, pods)
+        kueue_upkeep.follow_the_queue(api, self._items(_JOBS), workloads)
+        kueue_upkeep.wake_for_new_pods(api, pods, workloads)
+        kueue_upkeep.free_left_nodes(api, pods, workloads)
+        kueue_upkeep.protect_workspaces(api, pods)
 
     def _keep_lessons(self, api: Api, tenants: dict[str, Item]) -> None:
         bookings, now = timetable.bookings_in(tenants.values()), time.time()

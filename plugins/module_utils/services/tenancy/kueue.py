@@ -1,19 +1,16 @@
-"""Hands a tenant's work to Kueue, and supplies what Kueue does not do by itself."""
+"""The mutating webhook, which hands a tenant's new work to Kueue."""
 
 from __future__ import annotations
 
 import json
 import random
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
-from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item, pod_path
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import usage
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
-    COHORT,
-    FLAVOR,
     KUEUE,
     KUEUE_API,
     KUEUE_GATE,
@@ -21,10 +18,9 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.nam
     QUEUE_NAME,
     SLICE,
     STARTING_WORKSPACE,
-    WORKSPACE,
 )
 
-_PRIORITY = f"{KUEUE}priority-class"
+PRIORITY = f"{KUEUE}priority-class"
 # Kueue ignores anti-affinity. So each node has one of each of these made-up resources, and the Workload of a job whose
 # pods must not share a node asks for one in each pod. The pods themselves do not. Only jobs with the same one compete.
 SLOTS = [f"aictl-spread-{number}" for number in range(32)]
@@ -67,7 +63,7 @@ def _pod_patch(pod: Item) -> Iterator[Item]:
     if not usage.job_of(pod):
         labels = _queue_label(pod["spec"])
         if labels and usage.is_workspace(pod):
-            labels[_PRIORITY] = STARTING_WORKSPACE
+            labels[PRIORITY] = STARTING_WORKSPACE
         yield from _replacing("/metadata", pod["metadata"], labels, {})
 
 
@@ -110,60 +106,3 @@ def patch_for(api: Api, request: Item) -> list[Item]:
     if resource == "workloads":
         return list(_workload_patch(api, item))
     return list(_job_patch(item) if resource == "jobs" else _pod_patch(item))
-
-
-def keep_slots(api: Api, nodes: Sequence[Item]) -> None:
-    slots = dict.fromkeys(SLOTS, "1")
-    for node in nodes:
-        if not slots.items() <= node["status"].get("capacity", {}).items():
-            path = f"/api/v1/nodes/{node['metadata']['name']}/status"
-            api.patch(path, {"status": {"capacity": slots, "allocatable": slots}})
-
-
-def cohort(nodes: Sequence[Item]) -> Item:
-    """It lends all that the nodes have, so a tenant's share is measured against that."""
-    sums = usage.offered(nodes)
-    names = sorted(name for name, count in sums.items() if count and ("/" in name or name in ("cpu", "memory")))
-    resources = [{"name": name, "nominalQuota": f"{int(sums[name] * 1000)}m"} for name in names]
-    group = {"coveredResources": names, "flavors": [{"name": FLAVOR, "resources": resources}]}
-    return {
-        "apiVersion": KUEUE_API.removeprefix("/apis/"),
-        "kind": "Cohort",
-        "metadata": {"name": COHORT},
-        "spec": {"resourceGroups": [group]},
-    }
-
-
-def _path(workload: Item) -> str:
-    return "{}/namespaces/{namespace}/workloads/{name}".format(KUEUE_API, **workload["metadata"])
-
-
-def follow_the_queue(api: Api, jobs: Sequence[Item], workloads: Sequence[Item]) -> None:
-    """Kueue takes no gate off the Workload of an elastic Job. A Job that was sent back cannot be gated again."""
-    by_uid = {job["metadata"]["uid"]: job for job in jobs}
-    for workload in (workload for workload in workloads if not is_finished(workload)):
-        metadata, is_active = workload["metadata"], workload["spec"].get("active", True)
-        if not (job := by_uid.get(metadata.get("labels", {}).get(f"{KUEUE}job-uid"))) or usage.has_ended(job):
-            continue
-        if usage.admitted_pods(job) and (KUEUE_GATE in metadata.get("annotations", {}) or not is_active):
-            api.patch(_path(workload), {"metadata": {"annotations": {KUEUE_GATE: None}}, "spec": {"active": True}})
-        elif usage.was_sent_back(job) and is_active:
-            api.patch(_path(workload), {"spec": {"active": False}})
-
-
-def wake_for_new_pods(api: Api, pods: Sequence[Item], workloads: Sequence[Item]) -> None:
-    """For a new pod of a Job that has grown, Kueue looks at the Job's first Workload. Touching the newest wakes it."""
-    gated = [pod for pod in pods if pod["spec"].get("schedulingGates") == [{"name": f"{KUEUE}topology"}]]
-    jobs = {job["uid"] for pod in gated if usage.is_live(pod) and (job := usage.job_of(pod))}
-    for workload in workloads:
-        metadata = workload["metadata"]
-        has_grown = f"{KUEUE}workload-slice-replacement-for" in metadata.get("annotations", {})
-        if has_grown and metadata["labels"].get(f"{KUEUE}job-uid") in jobs and not is_finished(workload):
-            api.patch(_path(workload), {"metadata": {"annotations": {"aictl.cluster/woken": str(time.time())}}})
-
-
-def protect_workspaces(api: Api, pods: Sequence[Item]) -> None:
-    """A workspace displaces no more than a job would. Once it runs it gives way after jobs, which resume."""
-    for pod in pods:
-        if pod["metadata"].get("labels", {}).get(_PRIORITY) == STARTING_WORKSPACE and pod["spec"].get("nodeName"):
-            api.patch(pod_path(pod), {"metadata": {"labels": {_PRIORITY: WORKSPACE}}})
