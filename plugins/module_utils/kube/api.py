@@ -48,20 +48,23 @@ class Api:
             context.load_cert_chain(f"/proc/self/fd/{memory.fileno()}")
         return context
 
+    def _connection(self, timeout: int) -> contextlib.AbstractContextManager[http.client.HTTPSConnection]:
+        return contextlib.closing(
+            http.client.HTTPSConnection(self.address, self.port, timeout=timeout, context=self._context)
+        )
+
     @contextlib.contextmanager
     def _answer(
         self, method: str, path: str, body: Any = None, kind: str = "json", wait: int = 0
     ) -> Iterator[http.client.HTTPResponse]:
         headers = {"Content-Type": f"application/{kind}", "User-Agent": "aictl"}
         try:
-            connection = http.client.HTTPSConnection(
-                self.address, self.port, timeout=TIMEOUT_S + wait, context=self._context
-            )
-            with contextlib.closing(connection):
+            with self._connection(TIMEOUT_S + wait) as connection:
                 content = None if body is None else json.dumps(body).encode()
                 response = api_retry.request(connection, method, path, content, headers)
                 if response.status >= http.HTTPStatus.MULTIPLE_CHOICES:
                     if response.status == http.HTTPStatus.NOT_FOUND:
+                        response.read()  # So that the connection can be used again.
                         raise NotFound(f"the API server answers 404: there is no {path}")
                     kind_of_error = Conflict if response.status == http.HTTPStatus.CONFLICT else HostError
                     raise kind_of_error(
@@ -112,3 +115,19 @@ class Api:
                 if event["type"] == "ERROR":
                     raise HostError(f"the API server ends the watch: {event['object'].get('message')}")
                 yield event["type"], event["object"]
+
+
+class ApiSession(Api):
+    """For one thread's requests in a row. They share a connection, whose handshake costs more than each of them."""
+
+    _open: http.client.HTTPSConnection | None = None
+
+    def _connection(self, timeout: int) -> contextlib.AbstractContextManager[http.client.HTTPSConnection]:
+        self._open = self._open or http.client.HTTPSConnection(
+            self.address, self.port, timeout=timeout, context=self._context
+        )
+        return contextlib.nullcontext(self._open)
+
+    def close(self) -> None:
+        if self._open:
+            self._open.close()

@@ -79,7 +79,9 @@ def advance(api: Api, tenant: str) -> bool:
     for job in starting:
         owner, needed, key = job_owner(job), usage.growth(job), reservations.job_key(job, wanted_pods(job))
         is_limited = needed and limits_in(usage.namespace, owner)
-        if is_limited and reservations.reserve(api, tenant, owner, key, f"job/{job['metadata']['name']}", needed):
+        if is_limited and reservations.reserve(
+            api, usage.namespace, owner, key, f"job/{job['metadata']['name']}", needed
+        ):
             continue
         _admit(api, job)
         if is_limited:

@@ -64,7 +64,7 @@ def _pod_refusal(api: Api, request: Item, namespace: Item, owner: str) -> str | 
         held = now.held
         short = now.over_quota(needed) or Bookings(api, tenant).shortage(needed, usage.total(held.values()))
     if not short and limits_in(namespace, owner):
-        short = reservations.reserve(api, tenant, owner, pod["metadata"]["uid"], pod["metadata"]["name"], needed)
+        short = reservations.reserve(api, namespace, owner, pod["metadata"]["uid"], pod["metadata"]["name"], needed)
     return f"exceeded quota: {explained(short, owner, held)}" if short else None
 
 

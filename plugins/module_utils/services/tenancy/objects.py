@@ -22,6 +22,8 @@ _NAME, _NAMESPACE = "aictl-tenancy", "kube-system"
 SERVICE_NAME = f"{_NAME}.{_NAMESPACE}.svc"
 _FOLDER = Path("/etc/kubernetes/aictl")
 _KUBECONFIG = _FOLDER / "tenancy-webhook.json"
+# A whole class starts its workspaces in the same moment. This is the most that Kubernetes allows.
+_ADMISSION_S = 30
 _RBAC = "rbac.authorization.k8s.io"
 
 
@@ -83,6 +85,7 @@ def _mutations(ca: str) -> list[Item]:
         "admissionReviewVersions": ["v1"],
         "sideEffects": "None",
         "failurePolicy": "Fail",
+        "timeoutSeconds": _ADMISSION_S,
         "namespaceSelector": {"matchLabels": {SCHEDULER: "kueue"}},
     }
     pods, jobs, workloads = (
@@ -111,6 +114,7 @@ def _admission(ca: str) -> Item:
         "admissionReviewVersions": ["v1"],
         "sideEffects": "NoneOnDryRun",
         "failurePolicy": "Fail",
+        "timeoutSeconds": _ADMISSION_S,
         "rules": rules,
         "namespaceSelector": {"matchExpressions": [{"key": TENANT, "operator": "Exists"}]},
         "objectSelector": _OF_A_MEMBER,

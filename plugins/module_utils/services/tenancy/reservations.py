@@ -63,12 +63,13 @@ def _write(api: Api, tenant: str, owner: str, record: Item | None, pending: list
     return True
 
 
-def reserve(api: Api, tenant: str, owner: str, key: str, name: str, needed: Amounts) -> Shortage | None:
+def reserve(api: Api, namespace: Item, owner: str, key: str, name: str, needed: Amounts) -> Shortage | None:
     """Notes it, unless the owner's limit has no room."""
+    tenant = namespace["metadata"]["name"]
     amounts = {resource: str(count) for resource, count in needed.items()}
     for _attempt in range(_TRIES):
         # In this order, so that whatever has left the record is among the objects.
-        record, usage = api.find(_path(tenant, owner)), Usage.read(api, tenant)
+        record, usage = api.find(_path(tenant, owner)), Usage.of_user(api, namespace, owner)
         pending = _pending(record, usage)
         for other in (other for other in pending if other["name"] != name):
             usage.add(owner, {resource: Fraction(count) for resource, count in other["amounts"].items()})

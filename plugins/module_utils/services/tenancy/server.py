@@ -21,7 +21,7 @@ from urllib.parse import parse_qsl, urlencode
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import HostError
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.kube import served_certificates
-from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api, ApiSession
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.endpoints import PKI
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.informer import logging_errors
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
@@ -85,8 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
     # Longer than an API server keeps an idle connection, so that it never finds one closed.
     timeout = 300
 
-    def _decide(self) -> tuple[int, Item]:
-        api, (path, _unused, query) = Api(self.server.api_address), self.path.partition("?")
+    def _decide(self, api: Api) -> tuple[int, Item]:
+        path, _unused, query = self.path.partition("?")
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if path == "/authorize":
             return 200, _authorize(api, json.loads(body))
@@ -113,7 +113,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         try:
-            status, answer = self._decide()
+            with contextlib.closing(ApiSession(self.server.api_address)) as api:
+                status, answer = self._decide(api)
         except HostError as error:
             status, answer = _failure(503, str(error))
         body = json.dumps(answer).encode()

@@ -12,6 +12,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import ENDED, Item, parse_time
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.quantities import exact_amount
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
+    OWNER,
     QUEUE_NAME,
     SLICE,
     SLICE_MEMORY,
@@ -179,6 +180,13 @@ class Usage:
         quota = api.find(f"{collection('', 'v1', name, 'resourcequotas')}/tenant")
         jobs = api.items(collection("batch", "v1", name, "jobs"))
         return cls(api.get(f"/api/v1/namespaces/{name}"), quota, api.items(collection("", "v1", name, "pods")), jobs)
+
+    @classmethod
+    def of_user(cls, api: Api, namespace: Item, owner: str) -> Usage:
+        """Enough for that user's limit."""
+        name, own = namespace["metadata"]["name"], f"?labelSelector={OWNER}%3D{owner}"
+        jobs = api.items(collection("batch", "v1", name, "jobs") + own)
+        return cls(namespace, None, api.items(collection("", "v1", name, "pods") + own), jobs)
 
     def held_by(self, job: Item) -> Amounts:
         pods = self._of_pods[job["metadata"]["uid"]]

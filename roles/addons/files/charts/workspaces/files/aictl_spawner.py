@@ -89,7 +89,7 @@ class Workspace(KubeSpawner):
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
         self.start_timeout, self.http_timeout, self.delete_grace_period = 900, 300, 20
-        self.k8s_api_request_timeout = 20
+        self.k8s_api_request_timeout, self.k8s_api_request_retry_timeout = 40, 120
         self.cmd, self.default_url = ["sh", "-c", _START, "sh"], "/lab"
         self.automount_service_account_token, self.container_security_context = False, _UNPRIVILEGED
 
@@ -99,6 +99,15 @@ class Workspace(KubeSpawner):
         if earlier and earlier.first_load_future.done() and (not earlier.watch_task or earlier.watch_task.done()):
             replace = True
         return await super()._start_reflector(kind, reflector_class, replace, **settings)
+
+    async def _make_create_pod_request(self, pod: Any, request_timeout: float) -> bool:
+        """KubeSpawner tries again after False. A server that a whole class asks at once may fail for a moment."""
+        try:
+            return bool(await super()._make_create_pod_request(pod, request_timeout))
+        except ApiException as error:
+            if error.status >= 500:
+                return False
+            raise
 
     async def _start(self) -> Any:
         try:
