@@ -941,8 +941,12 @@ addons:
               pullPolicy: IfNotPresent
             priorityClassName: system-cluster-critical
             resources:
-              requests: {cpu: 50m, memory: 256Mi}
-              limits: {cpu: '2', memory: 4Gi}
+              requests:
+                cpu: 50m
+                memory: 256Mi
+              limits:
+                cpu: '2'
+                memory: 4Gi
           tolerations:
           - key: node-role.kubernetes.io/control-plane
             operator: Exists
@@ -951,7 +955,8 @@ addons:
             topologyKey: kubernetes.io/hostname
             whenUnsatisfiable: ScheduleAnyway
             labelSelector:
-              matchLabels: {control-plane: controller-manager}
+              matchLabels:
+                control-plane: controller-manager
         managerConfig:
           controllerManagerConfigYaml: |
             apiVersion: config.kueue.x-k8s.io/v1beta2

@@ -186,6 +186,15 @@ def test_volcano_is_not_put_on_a_kubernetes_where_it_would_wait_for_ever(tmp_pat
     assert all(f"{name} is tested upstream only up to" in warnings(site) for name in ("kueue", "calico", "ascend"))
 
 
+def test_the_roles_are_told_of_a_volcano_that_the_cluster_keeps(tmp_path):
+    site = load_site(example_site(tmp_path, "campus", platform={"port": 444}))
+    assert planning.facts(situation(site, "apply"))["kept_platform"] is None
+    state = situation(site, "apply", changed={"gpu02": {"served_components": ["helm", "volcano"]}})
+    kept = planning.facts(state)["kept_platform"]
+    assert [release["name"] for release in kept["releases"]] == kept["offer"]["addons"] == ["volcano"]
+    assert "the cluster keeps Volcano" in str(planning.warnings(state))
+
+
 def test_every_route_through_the_catalog_keeps_to_etcds_minimums(tmp_path):
     versions = sorted(CATALOG.kubernetes, key=numbers)
     for place, start in enumerate(versions):
