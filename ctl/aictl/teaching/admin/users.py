@@ -15,6 +15,7 @@ from aictl.teaching.names import OWNER, TENANT_OWNER, USERS
 from aictl.teaching.records import User, all_tenants, all_users, change_user, home_of, user_named
 from aictl.wording import listed, unknown_name
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import ENDED
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import usage
 
 _OWNED = {"/apis/apps/v1": ["deployments"], "/apis/batch/v1": ["jobs"], "/apis/batch.volcano.sh/v1alpha1": ["jobs"]}
 _OWNED |= {"/api/v1": ["pods", "services", "secrets", "configmaps"]}
@@ -83,8 +84,16 @@ def _owned_by(names: Sequence[str] | None) -> str:
 
 
 def require_idle(admin: AdminSession, tenant: str, names: Sequence[str] | None, evict_jobs: bool) -> None:
-    if not evict_jobs and (pods := _live_pods(admin, tenant, _owned_by(names))):
-        ended = listed(pod["metadata"]["name"] for pod in pods)
+    if evict_jobs:
+        return
+    # A job has no pods while it waits in the queue.
+    jobs = admin.api.items(f"/apis/batch/v1/namespaces/{tenant}/jobs", _owned_by(names))
+    work = [job for job in jobs if not usage.has_ended(job)]
+    uids = {job["metadata"]["uid"] for job in work}
+    pods = _live_pods(admin, tenant, _owned_by(names))
+    work += [pod for pod in pods if (usage.job_of(pod) or {}).get("uid") not in uids]
+    if work:
+        ended = listed(item["metadata"]["name"] for item in work)
         raise Refused(
             "this would end {jobs}. Run it again when they have ended, or end them with --evict-jobs.",
             "jobs_running",
