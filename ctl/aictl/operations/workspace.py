@@ -33,6 +33,7 @@ class StopWorkspaces(Operation, UserCommand):
             users = list(map(workspaces.user_of, pods))
             if pods:
                 context.confirm(f"Stop the workspaces of {listed(users)}?")
-            for pod in () if context.dry_run else pods:
-                scope.api.delete(pod)
+            if not context.dry_run:
+                for pod in pods:
+                    scope.api.delete(pod)
         return ChangeReport(changes=[ChangeEntry(host=f"workspace {user}", what="stop") for user in users], warnings=[])

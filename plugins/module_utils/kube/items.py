@@ -15,6 +15,11 @@ def full_name(item: Item) -> str:
     return "{namespace}/{name}".format(**item["metadata"])
 
 
+def has_condition(item: Item, *kinds: str) -> bool:
+    """Whether any of these is true."""
+    return any(own["type"] in kinds and own["status"] == "True" for own in item.get("status", {}).get("conditions", []))
+
+
 def parse_time(stamp: str) -> float:
     return calendar.timegm(time.strptime(stamp[:19], "%Y-%m-%dT%H:%M:%S"))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import HostError
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import has_condition
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import Kubectl
 
 # In this order, since each is held by a finalizer for as long as those before it use it.
@@ -11,8 +12,7 @@ _KINDS = ["workloads", "localqueues", "clusterqueues", "cohorts", "resourceflavo
 
 def require_idle(kubectl: Kubectl) -> None:
     for workload in kubectl.items("workloads.kueue.x-k8s.io", "--all-namespaces"):
-        conditions = workload.get("status", {}).get("conditions", [])
-        if not any((own["type"], own["status"]) == ("Finished", "True") for own in conditions):
+        if not has_condition(workload, "Finished"):
             raise HostError(
                 f"kueue still has work of the tenant {workload['metadata']['namespace']}",
                 "End all jobs, workspaces and served models first, or switch it on again.",

@@ -38,8 +38,10 @@ def _workspaces_with_cards() -> list[str]:
 
 def _card_holders(uids: Iterable[str]) -> dict[tuple[str, str], float]:
     """The processor seconds of each process that has a card open, by its pod's uid and its id."""
-    found, wanted = {}, set(uids)
-    for process in Path("/proc").glob("[0-9]*") if wanted else ():
+    if not (wanted := set(uids)):
+        return {}
+    found = {}
+    for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):  # It has ended.
             pod = _POD_UID.search((process / "cgroup").read_text())
             if pod and (uid := pod[1].replace("_", "-")) in wanted and holds_card(process):

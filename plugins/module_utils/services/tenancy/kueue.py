@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
-from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item, has_condition
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import usage
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
     KUEUE,
@@ -75,8 +75,7 @@ def _avoids_its_own(spec: Item) -> bool:
 
 
 def is_finished(workload: Item) -> bool:
-    conditions = workload.get("status", {}).get("conditions", [])
-    return any((own["type"], own["status"]) == ("Finished", "True") for own in conditions)
+    return has_condition(workload, "Finished")
 
 
 def slot_for(workload: Item, others: Sequence[Item]) -> str:

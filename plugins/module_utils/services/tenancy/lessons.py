@@ -152,7 +152,9 @@ def _send_back(api: Api, job: Item, pods: Sequence[Item]) -> None:
         print(f"{full_name(job)} makes way for a lesson", flush=True)
         path = f"{collection('batch', 'v1', metadata['namespace'], 'jobs')}/{metadata['name']}"
         api.patch(path, {"metadata": {"uid": metadata["uid"], "annotations": {ADMITTED: "0"}}})
-    for pod in pods if not usage.is_kueues(job) else ():
+    if usage.is_kueues(job):
+        return
+    for pod in pods:
         if usage.is_live(pod) and (usage.job_of(pod) or {}).get("uid") == metadata["uid"]:
             api.post(f"{pod_path(pod)}/eviction", eviction(pod))
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
-from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import ENDED, Item, parse_time
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import ENDED, Item, has_condition, parse_time
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.quantities import exact_amount
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
     OWNER,
@@ -140,7 +140,7 @@ def priority_of(job: Item) -> int:
 
 
 def has_ended(job: Item) -> bool:
-    return any(own["type"] in _ENDING and own["status"] == "True" for own in job["status"].get("conditions", []))
+    return has_condition(job, *_ENDING)
 
 
 def is_kueues(item: Item) -> bool:
