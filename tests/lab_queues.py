@@ -9,6 +9,8 @@ from lab_site import IMAGE, causes, until
 
 GPU = "nvidia.com/gpu"
 WAIT = "trap exit TERM; sleep 3600 & wait"
+# For each booked card. The lab's nodes are too small for eight workspaces of a real site.
+LITTLE = ["--cpu=0.01", "--memory=8Mi"]
 # It counts its starts in its checkpoints, and ends at the second.
 RESUMING = f'cd "$AICTL_CHECKPOINTS"; echo >>starts; [ $(wc -l <starts) = 2 ] || {{ {WAIT}; }}; echo resumed'
 
@@ -101,7 +103,7 @@ def a_lesson_gets_its_cards_and_the_displaced_job_resumes(site, booker, guest):
     for name in ("spared", "thesis"):
         stranger.await_job(name, "running")
     start = datetime.now(timezone(timedelta(hours=8))) + timedelta(minutes=5)
-    at = [f"--at={start:%a %H:%M}-{start + timedelta(hours=1):%H:%M}", "--utc-offset=+8"]
+    at = [f"--at={start:%a %H:%M}-{start + timedelta(hours=1):%H:%M}", "--timezone=Asia/Shanghai", *LITTLE]
     site.json("timetable", "add", "实验课", f"--tenant={tenant}", *at, "--cards=L40S=8", f"--image={IMAGE}")
     refused = site.json("timetable", "add", "rival", f"--tenant={other}", *at, "--cards=L40S=9", expect=3)
     assert f"the cluster has 16, of which {tenant} has booked 8 for 实验课" in causes(refused)

@@ -1,13 +1,15 @@
 """`aictl timetable list`."""
 
 import time
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
+from fractions import Fraction
 from typing import TypedDict
 
 from aictl.command import Query
 from aictl.site.context import SiteContext
 from aictl.teaching.admin import bookings, lesson_times
 from aictl.teaching.admin.session import open_admin_session
+from aictl.teaching.quantities import in_words
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.timetable import Booking
 
 
@@ -15,8 +17,15 @@ class Lesson(TypedDict):
     tenant: str
     name: str
     at: str
+    # None for a fixed offset, and for a zone with no name.
+    timezone: str | None
+    # At the next lesson.
     utc_offset: str
+    # By `MODEL RESOURCE`, or by the resource alone for any model.
     cards: dict[str, int]
+    # Both are kept for each card.
+    cpu: str
+    memory: str
     images: list[str]
     # The last day.
     until: str | None
@@ -28,16 +37,25 @@ class Timetable(TypedDict):
     lessons: list[Lesson]
 
 
+def _utc_offset(booking: Booking) -> int:
+    wall = booking.next_wall_start(time.time())
+    return booking.utc_offsets[-1][1] if wall is None else booking.utc_offset_at(wall)
+
+
 def _lesson(booking: Booking) -> Lesson:
-    zone, start = timezone(timedelta(seconds=booking.utc_offset_s)), booking.next_start(int(time.time()))
+    offset_s, start = _utc_offset(booking), booking.next_start(time.time())
+    zone = timezone(timedelta(seconds=offset_s))
     return Lesson(
         tenant=booking.tenant,
         name=booking.name,
         at=lesson_times.span_in_words(booking.start_s, booking.length_s),
-        utc_offset=lesson_times.offset_in_words(booking.utc_offset_s),
+        timezone=booking.timezone,
+        utc_offset=lesson_times.offset_in_words(offset_s),
         cards=booking.cards,
+        cpu=in_words("cpu", Fraction(booking.millicores, 1000)),
+        memory=in_words("memory", Fraction(booking.memory)),
         images=booking.images,
-        until=datetime.fromtimestamp(booking.until - 1, zone).date().isoformat() if booking.until else None,
+        until=datetime.fromtimestamp(booking.until - 1, UTC).date().isoformat() if booking.until else None,
         next=datetime.fromtimestamp(start, zone).isoformat() if start else None,
     )
 
@@ -54,5 +72,5 @@ class ListBookings(Query):
         with open_admin_session(context.site) as admin:
             found = bookings.all_bookings(admin)
         return Timetable(
-            lessons=[_lesson(own) for own in sorted(found, key=lambda own: own.start_s - own.utc_offset_s)]
+            lessons=[_lesson(own) for own in sorted(found, key=lambda own: own.start_s - _utc_offset(own))]
         )

@@ -1,27 +1,24 @@
-"""Weekly bookings: their times, their clashes, and whose work makes way."""
+"""When weekly lessons are, and what is kept for them."""
 
 import random
-from datetime import UTC, datetime
+import time
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from aictl.errors import BadInput
-from aictl.teaching.admin.lesson_times import offset_in_words, read_span, read_utc_offset, span_in_words
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import lessons, timetable
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.timetable import Booking
-from tenant_work import GPU, job, pod
+from aictl.teaching.admin.lesson_times import offset_in_words, read_clock, read_span, read_utc_offset, span_in_words
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import timetable
+from booked_nodes import MONDAY, booking, kept
 
 HOUR = 3600
-MONDAY = int(datetime(2027, 3, 1, tzinfo=UTC).timestamp())
-NODE = {
-    "metadata": {"name": "gpu01"},
-    "spec": {},
-    "status": {"allocatable": {GPU: "8"}, "conditions": [{"type": "Ready", "status": "True"}]},
-}
+ZONES = ["Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "Africa/Casablanca", "Pacific/Kiritimati"]
 
 
-def booking(at, cards=4, tenant="vision", offset=0, until=None):
-    return Booking(tenant, at, *read_span(at), offset, {GPU: cards}, [], until)
+def in_zone(zone, at, **more):
+    made = booking(at, **more)
+    return made._replace(utc_offsets=read_clock(zone, None).utc_offsets(made.start_s, made.until, MONDAY))
 
 
 @pytest.mark.parametrize(
@@ -72,70 +69,59 @@ def test_monday_morning_in_china_is_sunday_night_in_utc():
     assert early._replace(until=MONDAY).next_start(MONDAY + HOUR) is None
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_a_lesson_begins_when_the_classrooms_clock_says_so(seed):
+    chance = random.Random(seed)
+    # Mostly in the night to Sunday, when clocks change.
+    zone, day, hour = ZoneInfo(chance.choice(ZONES)), chance.choice([1, 6, 6]), chance.choice([0, 1, 2, 3, 14])
+    made = in_zone(zone.key, span_in_words((24 * day + hour) * HOUR + 1800, HOUR))
+    namespace = {"metadata": {"name": "vision", "annotations": {timetable.TIMETABLE: timetable.as_text([made])}}}
+    (stored,), now = timetable.bookings_in([namespace]), MONDAY
+    for week in range(5 * 52):
+        start = (datetime(2027, 3, 1 + day, hour, 30, tzinfo=zone) + timedelta(weeks=week)).timestamp()
+        assert stored.next_start(now) == stored.next_start(start + HOUR - 0.5) == start
+        now = start + HOUR
+
+
+def test_with_no_zone_named_a_lesson_follows_this_machines(monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setenv("TZ", "Europe/Berlin")
+        time.tzset()
+        name, made = read_clock(None, None).name, in_zone(None, "Tue 14:00-15:40")
+    time.tzset()
+    assert (name, made) == ("Europe/Berlin", in_zone(" europe/berlin", "Tue 14:00-15:40"))
+    assert [offset for _since, offset in made.utc_offsets[:3]] == [HOUR, 2 * HOUR, HOUR]
+
+
+def test_a_fixed_offset_holds_all_year():
+    assert read_clock(None, "+1").utc_offsets(0, None, MONDAY) == [[0, HOUR]]
+
+
+@pytest.mark.parametrize(
+    ("zone", "offset"), [("Berlin", None), ("", None), ("../../etc/passwd", None), ("Europe", None), ("UTC", "+1")]
+)
+def test_an_unclear_clock_is_refused(zone, offset):
+    with pytest.raises(BadInput, match="--timezone"):
+        read_clock(zone, offset)
+
+
 def test_a_tenants_lessons_add_up_only_where_they_overlap():
     first, following, beside = booking("Mon 08:00-09:00"), booking("Mon 09:00-10:00", 3), booking("Mon 08:00-08:30", 2)
-    assert timetable.booked([first, following, beside], MONDAY + 8 * HOUR) == {"vision": {GPU: 6}}
-    assert timetable.booked([first, following, beside], MONDAY + 9 * HOUR - 60) == {"vision": {GPU: 4}}
+    assert timetable.booked([first, following, beside], MONDAY + 8 * HOUR) == {"vision": [kept(6)]}
+    assert timetable.booked([first, following, beside], MONDAY + 9 * HOUR - 60) == {"vision": [kept(4)]}
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_a_booking_is_refused_just_when_some_hour_would_be_overbooked(seed):
-    chance, made, hours = random.Random(seed), [], [0] * 168
-    for number in range(25):
-        start, length, cards, offset = (
-            chance.randrange(-12, 12) % 168,
-            chance.randint(1, 5),
-            chance.randint(1, 6),
-            chance.choice([0, 8]),
-        )
-        new = Booking(f"t{number}", "lab", start * HOUR, length * HOUR, offset * HOUR, {GPU: cards}, [], None)
-        own = [(start - offset + hour) % 168 for hour in range(length)]
-        fits = all(hours[hour] + cards <= 8 for hour in own)
-        assert (timetable.clash(new, made, {GPU: 8}, MONDAY + chance.randrange(timetable.WEEK_S)) is None) == fits
-        if fits:
-            made.append(new)
-            for hour in own:
-                hours[hour] += cards
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [("", [kept(2), kept(4, "L40S")]), ("L40S", [kept(6, "L40S")]), ("H800", [kept(6, "H800"), kept(4, "L40S")])],
+)
+def test_the_next_lesson_uses_the_same_cards_only_if_their_model_suits_it(model, expected):
+    both = [booking("Mon 08:00-09:00", model="L40S"), booking("Mon 09:00-10:00", 6, model=model)]
+    assert timetable.booked(both, MONDAY + 9 * HOUR - 60) == {"vision": expected}
 
 
-def going(booked, *work):
-    jobs = [item for item in work if "template" in item["spec"]]
-    pods = [item for item in work if item not in jobs]
-    pods += [
-        pod("x", of=own, cards=int(own["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"][GPU]))
-        for own in jobs
-    ]
-    return [
-        item["metadata"]["name"]
-        for item in lessons.in_the_way(lessons.Cards(lessons.Cluster([NODE], pods, jobs), booked))
-    ]
-
-
-def test_the_lowest_priority_and_the_newest_make_way_and_workspaces_last():
-    low, old, new = (
-        job(name, admitted=1, cards=2, priority=own)
-        for name, own in (("low", "low"), ("old", "medium"), ("new", "medium"))
-    )
-    work = [low, old, new, pod("ann", cards=2)]
-    for count, expected in (
-        (2, ["job-low"]),
-        (3, ["job-low", "job-new"]),
-        (8, ["job-low", "job-new", "job-old", "workspace-ann"]),
-    ):
-        assert going({"vision": {GPU: count}}, *work) == expected
-
-
-def test_a_small_job_stays_where_a_large_one_must_go_anyway():
-    work = [job("small", admitted=1, cards=1, priority="low"), job("large", admitted=1, cards=7)]
-    assert going({"vision": {GPU: 4}}, *work) == ["job-large"]
-
-
-def test_work_on_a_closed_node_stays_and_displaces_no_other():
-    far = pod("far", cards=8)
-    far["spec"]["nodeName"] = "drained"
-    assert going({"vision": {GPU: 4}}, pod("near", cards=4), far) == []
-    assert going({"vision": {GPU: 8}}, pod("near", cards=4), far) == ["workspace-near"]
-
-
-def test_the_class_that_has_booked_loses_nothing():
-    assert going({"class": {GPU: 2}}, job("ann", admitted=1, cards=8)) == []
+def test_lessons_that_meet_only_while_one_zone_has_changed_its_clocks():
+    berlin, york = in_zone("Europe/Berlin", "Tue 14:00-15:00"), in_zone("America/New_York", "Tue 09:00-10:00")
+    assert list(timetable.meetings(berlin, [york], MONDAY)) == [[], [york]]
+    short_term = berlin._replace(until=int(datetime(2027, 3, 13, tzinfo=UTC).timestamp()))
+    assert list(timetable.meetings(short_term, [york], MONDAY)) == [[]]

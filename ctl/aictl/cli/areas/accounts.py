@@ -72,9 +72,11 @@ def _users(result: UserList) -> None:
 def _timetable(result: Timetable) -> None:
     rows = []
     for own in result["lessons"]:
-        cards = ", ".join(f"{count} {resource}" for resource, count in own["cards"].items())
-        rows.append([f"{own['at']} {own['utc_offset']}", own["tenant"], own["name"], cards, own["until"] or ""])
-    print_table(["When", "Tenant", "Lesson", "Cards", "Until"], rows, "No bookings.")
+        when = f"{own['at']} {own['timezone'] or own['utc_offset']}"
+        cards = ", ".join(f"{count} {kind}" for kind, count in own["cards"].items())
+        beside = f"cpu {own['cpu']}, memory {own['memory']}"
+        rows.append([when, own["tenant"], own["name"], cards, beside, own["until"] or ""])
+    print_table(["When", "Tenant", "Lesson", "Cards", "For each card", "Until"], rows, "No bookings.")
 
 
 area.add(timetable.AddBooking)

@@ -1,11 +1,15 @@
 """A weekly lesson's time, as people type and read it."""
 
+import os
 import re
 import unicodedata
-from datetime import datetime
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
 
 from aictl.errors import BadInput
 from aictl.wording import shown
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.timetable import WEEK_S, wall_start
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _CHINESE_DAYS = {day: number for number, day in enumerate("一二三四五六日")} | {"天": 6}
@@ -13,6 +17,26 @@ _TIME = r"([01]?[0-9]|2[0-3]):([0-5][0-9])"
 _SPAN = re.compile(rf"(?:([a-z]{{3,9}})\.?|每?(?:周|星期|礼拜)(.)),? ?{_TIME} ?(?:[-–—~至到]|to) ?{_TIME}")
 _DAY_S = 86400
 _LONGEST_S = 16 * 3600
+_WEEKS_AHEAD = 522
+
+
+class Clock(NamedTuple):
+    """The classroom's."""
+
+    name: str | None
+    # None for this machine's.
+    zone: tzinfo | None
+
+    def utc_offsets(self, start_s: int, until: int | None, now: float) -> list[list[int]]:
+        """As a Booking has them, for the lessons of ten years. The hosts may have no rules for zones."""
+        first, found = wall_start(start_s, now - 2 * _DAY_S), list[list[int]]()
+        for wall in range(first, first + _WEEKS_AHEAD * WEEK_S, WEEK_S):
+            offset = wall - int(datetime.fromtimestamp(wall, UTC).replace(tzinfo=self.zone).timestamp())
+            if not found:
+                found.append([0, offset])
+            elif offset != found[-1][1] and (until is None or wall < until):
+                found.append([wall, offset])
+        return found
 
 
 def read_span(text: str) -> tuple[int, int]:
@@ -33,14 +57,33 @@ def read_span(text: str) -> tuple[int, int]:
     )
 
 
-def read_utc_offset(text: str | None) -> int:
-    """In seconds. With none, this machine's."""
-    if text is None:
-        offset = datetime.now().astimezone().utcoffset()
-        return int(offset.total_seconds()) if offset else 0
+def read_utc_offset(text: str) -> int:
+    """In seconds."""
     if not (found := re.fullmatch(r"(?:UTC)?([+-]?)(0?[0-9]|1[0-4])(?::?([0-5][0-9]))?", text.strip().upper())):
         raise BadInput("--utc-offset: {text} is no offset. Write it like +08:00.", "invalid_value", text=shown(text))
     return (-1 if found[1] == "-" else 1) * (3600 * int(found[2]) + 60 * int(found[3] or 0))
+
+
+def _own_zone_name() -> str | None:
+    """Only for `timetable list`. The C library knows this machine's rules also where they have no name."""
+    name = os.environ.get("TZ", os.path.realpath("/etc/localtime")).removeprefix(":").rpartition("zoneinfo/")[2]
+    return name if name in available_timezones() else None
+
+
+def read_clock(zone_name: str | None, utc_offset: str | None) -> Clock:
+    if zone_name is not None and utc_offset is not None:
+        raise BadInput("--timezone and --utc-offset both say which clock is meant. Give one.", "invalid_value")
+    if utc_offset is not None:
+        return Clock(None, timezone(timedelta(seconds=read_utc_offset(utc_offset))))
+    if zone_name is None:
+        return Clock(_own_zone_name(), None)
+    if not (name := {own.lower(): own for own in available_timezones()}.get(zone_name.strip().lower())):
+        raise BadInput(
+            "--timezone: this machine knows no zone {text}. Write it like Europe/Berlin, or give --utc-offset.",
+            "invalid_value",
+            text=shown(zone_name),
+        )
+    return Clock(name, ZoneInfo(name))
 
 
 def _clock(seconds: int) -> str:

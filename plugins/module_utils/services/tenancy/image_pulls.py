@@ -10,9 +10,9 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.informer import logging_errors
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item, pod_path
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import is_ready
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import usage
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import collection, owner_of
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.timetable import Booking
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.usable_cards import Room
 
 # A framework's image is gigabytes, and all nodes fetch it at once.
 LEAD_S = 3600
@@ -55,7 +55,8 @@ def keep(api: Api, lessons: Sequence[Booking], nodes: Sequence[Item], pods: Sequ
     offer, wanted = json.loads(told["data"]["offer.json"]) if told else {"frameworks": {}}, {}
     for lesson in lessons:
         for node in nodes:
-            has_cards = any(usage.offered([node]).get(resource) for resource in lesson.cards)
+            room = Room.of(node)
+            has_cards = any(kept.takes(room.model) and room.free.get(kept.resource) for kept in lesson.kept())
             if has_cards and is_ready(node) and not node["spec"].get("unschedulable"):
                 for image in (*lesson.images, *_workspace_images(offer, node)):
                     pod = _pod(node["metadata"]["name"], image)

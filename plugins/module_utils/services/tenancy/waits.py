@@ -11,7 +11,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.quantities import exact_amount, in_words
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import job_queue, kueue
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.lessons import Bookings
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.booking_gate import Bookings
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
     KUEUE_API,
     TENANT_OWNER,
@@ -61,6 +61,8 @@ def explained(short: Shortage, owner: str, held: Holdings) -> str:
     needed, free, most = (in_words(resource, count) for count in (short.needed, short.free, short.most))
     if short.cause == job_queue.PRIORITY:
         return f"a job of higher priority waits for {resource}.{_holders(held, resource)}"
+    if short.cause == BOOKING and "/" not in resource:
+        return f"it needs {needed} of {resource}, and could take what another class's lesson keeps until it is over."
     if short.cause == BOOKING:
         return f"it needs {needed} of {resource}, and another class's lesson leaves {free} until it is over."
     if resource == JOBS:
