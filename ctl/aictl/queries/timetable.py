@@ -3,13 +3,14 @@
 import time
 from datetime import UTC, datetime, timedelta, timezone
 from fractions import Fraction
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
-from aictl.command import Query
+from aictl.command import Option, Query
 from aictl.site.context import SiteContext
 from aictl.teaching.admin import bookings, lesson_times
 from aictl.teaching.admin.session import open_admin_session
 from aictl.teaching.quantities import in_words
+from aictl.teaching.records import tenant_named
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.timetable import Booking
 
 
@@ -67,10 +68,14 @@ class ListBookings(Query):
     """
 
     words = "timetable list"
+    tenant: Annotated[str | None, Option("Only this tenant's.")] = None
 
     def run(self, context: SiteContext) -> Timetable:
         with open_admin_session(context.site) as admin:
             found = bookings.all_bookings(admin)
+            if self.tenant is not None:
+                name = tenant_named(admin.api, self.tenant).name
+                found = [own for own in found if own.tenant == name]
         return Timetable(
             lessons=[_lesson(own) for own in sorted(found, key=lambda own: own.start_s - _utc_offset(own))]
         )

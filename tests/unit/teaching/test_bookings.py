@@ -45,8 +45,8 @@ def book(cluster, tenant, *cards, name="lab", at="Tue 14:00-15:40", **options):
     return asked.run(SimpleNamespace(site=cluster.site))["changes"]
 
 
-def listed(cluster):
-    return queries.ListBookings().run(SimpleNamespace(site=cluster.site))["lessons"]
+def listed(cluster, tenant=None):
+    return queries.ListBookings(tenant=tenant).run(SimpleNamespace(site=cluster.site))["lessons"]
 
 
 def test_a_booking_keeps_its_model_and_what_a_workspace_requests(cluster):
@@ -54,6 +54,7 @@ def test_a_booking_keeps_its_model_and_what_a_workspace_requests(cluster):
     assert book(cluster, "art", "l40s=4", "nvidia=2", **asked)
     assert book(cluster, "art", "l40s=4", "nvidia=2", **asked) == []
     (lesson,) = listed(cluster)
+    assert (listed(cluster, "art"), listed(cluster, "law")) == ([lesson], [])
     assert (lesson["cards"], lesson["cpu"], lesson["memory"]) == ({f"L40S {GPU}": 4, GPU: 2}, "0.25", "2Gi")
     assert (lesson["timezone"], lesson["until"]) == ("Europe/Berlin", "2099-06-30")
     assert lesson["next"].endswith(f"T14:00:00{lesson['utc_offset']}")

@@ -93,22 +93,33 @@ def _missing_at_worst(rooms: Mapping[str, Room], wanted: Sequence[Kept], unplace
     left, awaited = dict(rooms), 0
     for own in unplaced:
         names = sorted(name for name in own.nodes if of.takes(left[name].model) and of.resource in left[name].free)
+        harms = {name: _harm(left[name], own.requests, of) for name in names if left[name].holds(own.requests)}
         for _pod in range(own.pods if names else 0):
-            harms = {name: _harm(left[name], own.requests, of) for name in names if left[name].holds(own.requests)}
             if not harms:
                 # It would take the cards as soon as enough come free, and then have to make way.
                 awaited += own.requests.get(of.resource, 0)
                 continue
             worst = max(harms, key=harms.__getitem__)
             left[worst] = left[worst].less(own.requests)
-            if own.are_apart:
-                names.remove(worst)
+            if own.are_apart or not left[worst].holds(own.requests):
+                del harms[worst]
+            else:
+                harms[worst] = _harm(left[worst], own.requests, of)
     return missing(left.values(), [*wanted, Kept(of.resource, of.model, awaited, 0, 0)])
+
+
+def _merged(unplaced: Iterable[Unplaced]) -> list[Unplaced]:
+    """A class's workspaces are all alike, so the nodes are judged once for all of them."""
+    found: dict[object, Unplaced] = {}
+    for number, own in enumerate(unplaced):
+        key = number if own.are_apart else (frozenset(own.requests.items()), own.nodes)
+        found[key] = own._replace(pods=own.pods + found[key].pods) if key in found else own
+    return list(found.values())
 
 
 def missing_at_worst(rooms: Mapping[str, Room], wanted: Sequence[Kept], unplaced: Sequence[Unplaced]) -> int:
     """The scheduler knows no bookings, so each pod is taken to land where it costs most."""
     if not unplaced:
         return missing(rooms.values(), wanted)
-    kinds = {kept._replace(cards=0) for kept in wanted}
+    kinds, unplaced = {kept._replace(cards=0) for kept in wanted}, _merged(unplaced)
     return max((_missing_at_worst(rooms, wanted, unplaced, kind) for kind in kinds), default=0)
