@@ -5,6 +5,7 @@ import importlib
 import json
 import sys
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -37,16 +38,15 @@ def shown(monkeypatch):
         return {"items": waits if "nvidia.com/gpu=1" in field_selector else []}
 
     client = SimpleNamespace(list_namespaced_custom_object=listed)
-    settings = dict.fromkeys(["KIND", "OWNER", "core", "record_of", "secret_key"])
     modules = {
-        "aictl_cluster": settings | {"VALUES": {"workspaces": {}, "offer": {}}},
+        "aictl_cluster": {"VALUES": {"workspaces": {}, "offer": {}}},
         "kubernetes_asyncio.client.rest": {"ApiException": ApiException},
         "kubespawner": {"KubeSpawner": KubeSpawner},
         "kubespawner.clients": {"shared_client": lambda _name: client},
         "tornado.web": {"HTTPError": Exception},
     }
     for name, content in modules.items():
-        monkeypatch.setitem(sys.modules, name, SimpleNamespace(**content))
+        monkeypatch.setitem(sys.modules, name, Mock(**content))
     monkeypatch.syspath_prepend(COLLECTION / "roles/addons/files/charts/workspaces/files")
     # Or the chart would gain a __pycache__.
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
@@ -59,9 +59,10 @@ def shown(monkeypatch):
             asyncio.run(spawner._start())
         return getattr(caught.value, "jupyterhub_message", str(caught.value))
 
+    known = set(sys.modules)
     yield start
-    for name in ("aictl_spawner", "aictl_waits"):
-        sys.modules.pop(name, None)
+    for name in [name for name in sys.modules.keys() - known if name.startswith("aictl_")]:
+        del sys.modules[name]
 
 
 def test_a_full_quota_is_explained_with_who_holds_the_cards(shown):
