@@ -51,6 +51,7 @@ class ActionModule(ControllerAction):
             "versions": manifest["versions"],
             "images": manifest["images"],
             "files": manifest["files"],
+            "wheels": manifest.get("wheels", {}),
             "repositories": manifest["repositories"],
             "updates": updates.by_host,
             "notes": updates.warnings,

@@ -65,6 +65,10 @@ images:
   description: The digest of each image's index, by its reference.
   returned: success
   type: dict
+wheels:
+  description: The digest of each wheel of the site's C(platform.packages), by its file name.
+  returned: success
+  type: dict
 repositories:
   description: The digest of each package index, by C(system/architecture).
   returned: success

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from aictl.bundle.artifacts import add_artifact
 from aictl.bundle.listing import Made
@@ -26,6 +26,8 @@ class Manifest(TypedDict):
     # The digests of their indexes.
     repositories: dict[str, str]
     images: dict[str, str]
+    # The digests of users' wheels, by file name. Only a site that has some has the key.
+    wheels: NotRequired[dict[str, str]]
     # By digest: an image's type, and every blob's size.
     media_types: dict[str, str]
     blobs: dict[str, int]
@@ -61,6 +63,15 @@ def add_packages(store: Store, site: Site, platform: Platform, names: Sequence[s
     return Repository(store, site, platform, names).gather()
 
 
+def _add_wheels(store: Store, site: Site, architectures: Sequence[str]) -> Made:
+    if not site.settings.platform.packages:
+        return {"files": {}, "blobs": {}}
+    # Slow to import.
+    from aictl.bundle.python_packages import add_python_packages
+
+    return add_python_packages(store, site, architectures)
+
+
 def build_bundle(site: Site, platforms: Sequence[Platform], store: Store | None = None) -> tuple[str, Manifest]:
     """Returns the manifest and its digest. The manifest and all that it lists are in the controller's store."""
     store = store or store_of(site)
@@ -77,7 +88,9 @@ def build_bundle(site: Site, platforms: Sequence[Platform], store: Store | None 
             for component, entry in downloads.items()
         }
         images = pool.submit(add_pinned_images, store, site, architectures)
-    parts = [*(job.result() for job in (*repositories.values(), *artifacts.values())), *images.result().values()]
+        wheels = pool.submit(_add_wheels, store, site, architectures)
+    jobs = (*repositories.values(), *artifacts.values(), wheels)
+    parts = [*(job.result() for job in jobs), *images.result().values()]
     manifest: Manifest = {
         "format": FORMAT,
         "versions": {component: entry.version for component, entry in downloads.items()},
@@ -90,4 +103,6 @@ def build_bundle(site: Site, platforms: Sequence[Platform], store: Store | None 
         "media_types": {digest: kind for part in parts for digest, kind in part.get("media_types", {}).items()},
         "blobs": {digest: size for part in parts for digest, size in part["blobs"].items()},
     }
+    if wheels.result()["files"]:
+        manifest["wheels"] = wheels.result()["files"]
     return store.add_bytes(canonical_json(manifest)), manifest

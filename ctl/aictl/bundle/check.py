@@ -8,6 +8,8 @@ from pathlib import Path
 
 from aictl.bundle.images import Builds, Source, select
 from aictl.bundle.pins import read_pins, takes_pin
+from aictl.bundle.python_packages import check_requirement
+from aictl.bundle.python_targets import PythonTarget, python_targets
 from aictl.bundle.store import Store
 from aictl.bundle.wanted_images import WantedImage, wanted_images
 from aictl.errors import AictlError, Finding
@@ -27,6 +29,7 @@ class Checklist:
     # The catalog's folder.
     folder: Path = Path()
     pins: dict[str, Builds] = field(default_factory=dict)
+    requirements: list[tuple[str, PythonTarget]] = field(default_factory=list)
 
 
 def _addresses(entry: Download, architectures: Sequence[str]) -> list[list[str]]:
@@ -75,6 +78,8 @@ def of_site(site: Site, whole_catalog: bool) -> Checklist:
     own_images = {key: own._replace(any_will_do=False) for key, own in wanted_images(site).items()}
     wanted.images = own_images | wanted.images
     wanted.pins = read_pins(site)
+    targets = python_targets(site, architectures)
+    wanted.requirements = [(text, target) for text in site.settings.platform.packages for target in targets]
     return wanted
 
 
@@ -110,11 +115,12 @@ def _check_image(store: Store, wanted: WantedImage, folder: Path, pinned: Builds
 
 
 def check(store: Store, wanted: Checklist) -> tuple[int, list[Finding]]:
-    """How many files and images it asked for, and all that cannot be had."""
+    """How many files, images and wheels it asked for, and all that cannot be had."""
     checks: list[Callable[[], list[Finding]]] = [
         partial(_check_file, store, addresses) for addresses in dict.fromkeys(map(tuple, wanted.files))
     ]
     for reference, image in wanted.images.items():
         checks.append(partial(_check_image, store, image, wanted.folder, wanted.pins.get(reference, {})))
+    checks += [partial(check_requirement, store, text, target) for text, target in wanted.requirements]
     with ThreadPoolExecutor(8) as pool:
         return len(checks), [finding for found in pool.map(lambda ask: ask(), checks) for finding in found]

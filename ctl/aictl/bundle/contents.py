@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 import yaml
 
 from aictl.bundle.apt import stored_entries
-from aictl.bundle.listing import Component, Made, Need
+from aictl.bundle.listing import PIP_PACKAGES, Component, Made, Need
 from aictl.bundle.live_system import files_of
 from aictl.bundle.store import Store
 from aictl.paths import COLLECTION
@@ -51,7 +51,7 @@ class Contents:
             self._download(need, made)
         elif need.kind == "image":
             self._image(need.name, made["index"])
-        elif need.kind == "wheels":
+        elif need.kind in ("wheels", PIP_PACKAGES):
             for name, digest in made["files"].items():
                 self._wheel(name, digest)
         elif need.kind == "own file":

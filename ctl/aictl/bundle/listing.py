@@ -10,6 +10,8 @@ CHECKSUM = "bundle.json.sha256"
 SIGNATURE = "bundle.json.minisig"
 SETUP = "install.py"
 BLOBS = "blobs/sha256"
+# The kind of the parts with users' wheels. Those of the kind `wheels` are aictl's own.
+PIP_PACKAGES = "pip packages"
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
@@ -28,6 +30,8 @@ class Made(TypedDict, total=False):
     blobs: Required[dict[str, int]]
     # Of a download, of wheels and of an installer: the digest of each, by name.
     files: dict[str, str]
+    # Of pip packages: by requirement, the names of the files that it needs.
+    wheels_of: dict[str, list[str]]
     # The digest of an image's index, or of a package repository's.
     index: str
     # Of an image: the types of its index and manifests by digest, and the digest that the catalog gave.

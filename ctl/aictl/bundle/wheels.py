@@ -2,11 +2,8 @@
 
 import base64
 import hashlib
-import importlib.util
 import io
-import os
 import platform
-import subprocess
 import sys
 import tempfile
 import zipfile
@@ -20,10 +17,10 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from aictl.bundle.listing import Made, Need
+from aictl.bundle.pip import last_error, run_pip
 from aictl.bundle.store import Store
 from aictl.errors import AictlError
 from aictl.paths import COLLECTION, COLLECTIONS_PATH
-from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import C_LOCALE
 
 _WHEEL = "Wheel-Version: 1.0\nGenerator: aictl\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
@@ -73,17 +70,12 @@ def _own_wheel() -> tuple[str, bytes]:
 
 def _download(store: Store, pins: Sequence[str], python: str) -> Made:
     def make() -> Made:
-        # pipx leaves pip out of its environments.
-        pip = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else ["pip3"]
-        pip += ["download", "--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={python}"]
-        pip += [f"--proxy={store.upstream.proxy}"] if store.upstream.proxy else []
+        options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={python}"]
         with tempfile.TemporaryDirectory(dir=store.scratch) as folder:
-            command = [*pip, f"--dest={folder}", "pip", *pins]
-            done = subprocess.run(command, capture_output=True, text=True, input="", env=os.environ | C_LOCALE)
+            done = run_pip(store.upstream, "download", *options, f"--dest={folder}", "pip", *pins)
             if done.returncode:
-                cause = done.stderr.strip().rpartition("\n")[2]
                 message = "pip cannot get the wheels for Python {python}: {cause}. Check its network."
-                raise AictlError(message, "pip_failed", python=python, cause=cause)
+                raise AictlError(message, "pip_failed", python=python, cause=last_error(done))
             files = {path.name: store.add_file(path) for path in sorted(Path(folder).iterdir())}
         return {"files": files, "blobs": store.sizes(files.values())}
 

@@ -55,6 +55,9 @@ def errors(site: Site) -> Problems:
         for name, addon in platform.addons.items():
             if addon.chart.stores if addon.chart else addon.frameworks:
                 yield ("platform", "addons"), f"{name} keeps files on shared storage. Run `aictl storage add` first."
+        for key in ("packages", "pip_index"):
+            if getattr(asked, key):
+                yield ("platform", key), "pods read this from shared storage. Run `aictl storage add` first."
     yield from _database_locks(site)
     taken = {*FIXED_PORTS, site.endpoint[1], site.settings.bundle.port, site.settings.ssh.port}
     if site.monitoring.enabled and not site.settings.kubernetes.vip:  # The platform is then on the host's own address.
@@ -87,5 +90,7 @@ def warnings(site: Site) -> Problems:
         if _has_databases(site) and site.storage.mounts[str(site.platform.mount)].kind == "beegfs":
             advice = "Set tuneUseGlobalFileLocks = true in each host's beegfs-client.conf."
             yield ("platform",), f"the hub's and MLflow's databases need locks that all hosts see. {advice}"
+        if site.settings.platform.pip_index and not site.settings.tenants.egress:
+            yield ("platform", "pip_index"), "pods may not reach it. List its address and port under tenants.egress."
         if site.settings.kubernetes.network == "bridge":
             yield ("platform",), "the bridge enforces no network policy, so tenants reach each other. Use calico."

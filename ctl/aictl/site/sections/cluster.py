@@ -11,6 +11,7 @@ from aictl.site.sections.monitoring import Monitoring
 from aictl.site.sections.platform import Platform
 from aictl.site.sections.storage import Array, LocalDisks, Storage
 from aictl.site.sections.values import (
+    WEB_ADDRESS_PATTERN,
     Address,
     Cidr,
     Count,
@@ -28,6 +29,7 @@ from aictl.site.sections.values import (
     SystemDisk,
     TimeServer,
     Version,
+    WebAddress,
     Whole,
 )
 from aictl.site.sections.values import HostFolder as HostFolder
@@ -42,7 +44,6 @@ API_PORT = 6443
 
 
 _NUMBER = r"[0-9]{1,18}(?:\.[0-9]{1,9})?"
-_WEB_ADDRESS = r"https?://[A-Za-z0-9][A-Za-z0-9._-]*(?::[0-9]{1,5})?(?:/[A-Za-z0-9._~%+:/-]*)?"
 
 CpuQuantity = Annotated[str, Syntax(f"{_NUMBER}m?", "an amount of CPU", "Write cores, such as 2, 0.5 or 500m")]
 MemoryQuantity = Annotated[
@@ -62,18 +63,10 @@ SourceUrl = Annotated[
         "Start with http://, https:// or file:/, and leave out spaces and passwords",
     ),
 ]
-WebAddress = Annotated[
-    str,
-    Syntax(
-        _WEB_ADDRESS,
-        "a web address",
-        "Start with http:// or https://, and leave out spaces and passwords",
-    ),
-]
 ProxyAddress = Annotated[
     str,
     Syntax(
-        _WEB_ADDRESS,
+        WEB_ADDRESS_PATTERN,
         "a web address",
         "Start with http:// or https://, and leave out spaces and passwords. "
         "A proxy that needs a login goes in the variables https_proxy and http_proxy instead",

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from aictl.site.sections.base import Section
+from aictl.site.sections.requirements import PipRequirement
 from aictl.site.sections.storage import MountName
-from aictl.site.sections.values import Count, FilePath, ImageReference, JsonFields, Port, Syntax, Word
+from aictl.site.sections.values import Count, FilePath, ImageReference, JsonFields, Port, Syntax, WebAddress, Word
 
 LdapServer = Annotated[
     str,
@@ -14,6 +15,9 @@ LdapServer = Annotated[
 ]
 BindName = Annotated[
     str, Syntax(r"[^{}\n]*\{username\}[^{}\n]*", "a name to bind with", "Write it like uid={username},dc=example")
+]
+PythonVersion = Annotated[
+    str, Syntax(r"3\.(?:[89]|[1-9][0-9])", "a version of Python from 3.8 on", "Write it like 3.12")
 ]
 
 
@@ -36,6 +40,10 @@ class Platform(Section):
     scheduler: Literal["kueue", "volcano", "kubernetes"] = "kueue"
     addons: list[Word] = []
     images: list[Word] = []
+    packages: list[PipRequirement] = []
+    # Those of the catalog's workspace images.
+    python_versions: list[PythonVersion] = Field(["3.12", "3.13"], min_length=1)
+    pip_index: WebAddress | None = None
     storage: MountName | None = None
     port: Port = 443
     registry_port: Port = 5000

@@ -16,6 +16,7 @@ _LABEL_PART = r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,61}[A-Za-z0-9])?"
 _LABEL_ADVICE = "at most 63 letters, digits, '-', '_' and '.', starting and ending with a letter or digit"
 _NAME_ADVICE = "lower-case letters, digits and '-', starting and ending with a letter or digit"
 VERSION_PATTERN = r"[0-9]+\.[0-9]+\.[0-9]+(?:[-+][0-9A-Za-z.+-]+)?"
+WEB_ADDRESS_PATTERN = r"https?://[A-Za-z0-9][A-Za-z0-9._-]*(?::[0-9]{1,5})?(?:/[A-Za-z0-9._~%+:/-]*)?"
 
 
 class Syntax:
@@ -191,6 +192,10 @@ SystemDisk = Annotated[
         "the name of a disk that stays the same",
         "Give its serial number, its WWN, or its link in /dev/disk/by-path or by-id",
     ),
+]
+WebAddress = Annotated[
+    str,
+    Syntax(WEB_ADDRESS_PATTERN, "a web address", "Start with http:// or https://, and leave out spaces and passwords"),
 ]
 Role = Literal["control", "compute", "login", "storage"]
 ImageReference = Annotated[
