@@ -68,6 +68,10 @@ changes:
   returned: success
   type: list
   elements: dict
+has_site_packages:
+  description: Whether the share holds what M(aictl.cluster.platform_packages) has put there for the site.
+  returned: success
+  type: bool
 """
 
 from ansible_collections.aictl.cluster.plugins.module_utils.common.module import Module

@@ -23,6 +23,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube import kueue_re
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.helm import Release
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import Kubectl
+from ansible_collections.aictl.cluster.plugins.module_utils.storage.python_packages import has_site_packages
 
 # The charts run as it. Tenants and users are numbered from the next one.
 UID = "70000"
@@ -157,14 +158,15 @@ def converge(
     site_key: str | None,
     share: str | None,
     timeout: int,
-) -> None:
+) -> dict[str, bool]:
     kubectl, running = Kubectl(address), []
+    found = {"has_site_packages": has_site_packages(share)}
     if changes.check_mode and not cluster_exists:
         for own in releases:
             changes.make(f"install the add-on {own['name']}")
-        return
+        return found
     if not kubectl.answers(changes):
-        return
+        return found
     served_in = {own["namespace"] for own in releases if own["certificate"]}
     site_chain = ""
     if site_certificate:
@@ -208,3 +210,4 @@ def converge(
     installed = {(record["metadata"]["labels"]["name"], record["metadata"]["namespace"]) for record in records}
     for name, namespace in sorted(installed - {(own["name"], own["namespace"]) for own in releases}):
         _remove(changes, kubectl, Release(address, name, namespace))
+    return found

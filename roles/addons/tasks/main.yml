@@ -21,6 +21,19 @@
     timeout: "{{ addons_timeout }}"
   delegate_to: "{{ preflight_cluster.lead }}"
   run_once: true
+  register: addons_found
+
+# The last condition lets a site that lists none any more lose them, and costs other sites no task.
+- name: Keep the Python packages
+  aictl.cluster.platform_packages:
+    share: "{{ aictl_platform.offer.root }}"
+    wheels: "{{ bundle_contents.wheels }}"
+    pip_index: "{{ aictl_site.platform.pip_index }}"
+    mirrors: "{{ aictl_mirrors }}"
+  delegate_to: "{{ preflight_cluster.lead }}"
+  run_once: true
+  when: >-
+    bundle_contents.wheels | length > 0 or aictl_site.platform.pip_index is not none or addons_found.has_site_packages
 
 # Last, so that nothing is offered before it runs.
 - name: Tell the users what there is
