@@ -44,6 +44,7 @@ ADMIN_MENU = {
     "gpu": Entry("cards", "List the cards of either vendor, and share them between tasks."),
     "storage": Entry("storage", "Shares, their mounts, and the hosts' own disks."),
     "cache": Entry("storage", "Keep copies of datasets on the nodes' own disks."),
+    "package": Entry("packages", "Offer Python packages to workspaces and jobs, with no internet."),
     "network": Entry("network", "Set up the hosts' bonds and VLANs, and check the cables."),
     "switch": Entry("network", "Configure the switches from the site's cables."),
     "bundle": Entry("bundle", "Carry all that a site needs to where there is no network."),

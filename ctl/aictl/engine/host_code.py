@@ -44,3 +44,10 @@ def sources(modules: Iterable[str]) -> dict[str, str]:
 def sources_of(function: Callable[..., Any]) -> dict[str, str]:
     """What a host needs to call a function of module_utils."""
     return sources([function.__module__.removeprefix(f"{PACKAGE}."), "common.execution"])
+
+
+def files_of(function: Callable[..., Any]) -> dict[str, Path]:
+    """The same as files, by their paths below a folder on Python's path."""
+    return {
+        f"{PACKAGE}.{name}".replace(".", "/") + ".py": _path(name).with_suffix(".py") for name in sources_of(function)
+    }
