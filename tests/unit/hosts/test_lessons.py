@@ -8,13 +8,20 @@ from fractions import Fraction
 
 import pytest
 
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import booking_gate, usage, waits
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import (
+    booking_gate,
+    job_queue,
+    limits,
+    usage,
+    waits,
+)
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.booking_gate import Bookings
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.displacement import in_the_way
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.occupancy import Cards
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.usable_cards import MODEL
 from booked_nodes import GIB, MONDAY, Served, admitted, booking, cluster, kept, node, spec, workspace
-from tenant_work import GPU
+from tenant_work import GPU, job
+from tenant_work import usage as usage_of
 
 ONE, TWO = [node("gpu01")], [node("gpu01"), node("gpu02")]
 MIXED = [node("gpu01"), node("gpu02", "H800"), node("cpu01", cards=0)]
@@ -226,3 +233,23 @@ def test_the_shared_reading_is_renewed_every_two_seconds(monkeypatch):
 def test_limits_alone_are_judged_as_a_pod_for_any_node():
     limits = {GPU: Fraction(1), "cpu": Fraction(2), "memory": Fraction(8 * GIB)}
     assert Bookings(Served(cluster(ONE), booking(NOW, 8)), "class").shortage(limits, {}).resource == GPU
+
+
+def test_the_queue_judges_each_job_by_its_own_pods():
+    jobs = [job("pair", size=2), job("other"), job("sums")]
+    for own, asked in zip(jobs, (spec(cards=8), spec(cards=8, model="H800"), spec(cpu=15)), strict=True):
+        own["spec"]["template"]["spec"] |= asked
+    bookings = Bookings(Served(cluster(MIXED), booking(NOW, 8, model="L40S")), "class")
+    turns = job_queue.turns(usage_of(*jobs, cards=16), bookings)
+    assert [turn.shortage and turn.shortage[:2] for turn in turns] == [("booking", GPU), None, ("booking", "cpu")]
+
+
+def test_the_webhook_refuses_a_pod_with_no_card_that_would_take_a_lessons_cores(monkeypatch):
+    def refusal(cpu):
+        request = {"resource": {"group": "", "resource": "pods"}, "operation": "CREATE", "namespace": "class"}
+        return limits.refusal(api, request | {"object": workspace("ann", None, cpu=cpu)[0]}, {"metadata": {}}, "ann")
+
+    api = Served(cluster(ONE), booking(NOW, 8))
+    monkeypatch.setattr(limits, "shared_reading", booking_gate.Reading)
+    assert refusal(14) is None
+    assert "could take what another class's lesson keeps" in refusal(15)

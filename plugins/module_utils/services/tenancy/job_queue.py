@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import reservations
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.lessons import Bookings
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.booking_gate import Bookings
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import KUEUE_GATE, collection
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.usage import (
     ADMITTED,
@@ -48,7 +48,8 @@ def turns(usage: Usage, bookings: Bookings | None = None) -> Iterator[Turn]:
         if not short and (short := usage.over_quota(needed)) and short.needed <= short.most:
             awaited.setdefault(short.resource, (priority_of(job), short))
         if not short and bookings:
-            short = bookings.shortage(needed, total(usage.held.values()))
+            more = wanted_pods(job) - admitted_pods(job)
+            short = bookings.shortage(needed, total(usage.held.values()), job["spec"]["template"]["spec"], more)
         for resource, (priority, ahead) in awaited.items():
             if not short and resource in needed and priority > priority_of(job):
                 short = ahead._replace(cause=PRIORITY)

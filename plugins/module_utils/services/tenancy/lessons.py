@@ -9,7 +9,6 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item, eviction, full_name, pod_path
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.notices import NOTICE
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import timetable, usage
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.booking_gate import Bookings as Bookings
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.displacement import (
     in_the_way as in_the_way,
 )

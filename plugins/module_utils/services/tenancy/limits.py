@@ -5,7 +5,10 @@ from __future__ import annotations
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import reservations, usage
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.lessons import Bookings
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.booking_gate import (
+    Bookings,
+    shared_reading,
+)
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
     KUEUE,
     OWNER,
@@ -55,14 +58,15 @@ def _pod_refusal(api: Api, request: Item, namespace: Item, owner: str) -> str | 
     # aictl tries a pod before it makes the job or the model, and those can wait.
     if (denial := _never_fits(namespace, owner, needed)) or request.get("dryRun"):
         return denial
-    # The ResourceQuota sees no booking, no room that is held for pods still to be made, and not each slice's memory.
+    # The ResourceQuota sees no room that is held for pods still to be made, and not each slice's memory.
     jobs = api.items(collection("batch", "v1", tenant, "jobs"))
     short, held = None, {}
     has_cards = any("/" in resource for resource in needed)
     if has_cards or any(usage.admitted_pods(job) and not usage.has_ended(job) for job in jobs):
         now = Usage.read(api, tenant)
         held = now.held
-        short = now.over_quota(needed) or Bookings(api, tenant).shortage(needed, usage.total(held.values()))
+        short = now.over_quota(needed)
+    short = short or Bookings(api, tenant, shared_reading()).shortage(needed, usage.total(held.values()), pod["spec"])
     if not short and limits_in(namespace, owner):
         short = reservations.reserve(api, namespace, owner, pod["metadata"]["uid"], pod["metadata"]["name"], needed)
     return f"exceeded quota: {explained(short, owner, held)}" if short else None
@@ -85,8 +89,9 @@ def _job_change_refusal(api: Api, request: Item, owner: str) -> str | None:
     if usage.admitted_pods(old) and usage.wanted_pods(job) > usage.wanted_pods(old):
         now = Usage.read(api, request["namespace"])
         growth = now.growth(job) if not usage.has_ended(old) else {}
-        bookings = Bookings(api, request["namespace"])
-        if short := now.over_limit(owner, growth) or bookings.shortage(growth, usage.total(now.held.values())):
+        bookings, held = Bookings(api, request["namespace"]), usage.total(now.held.values())
+        spec, more = job["spec"]["template"]["spec"], usage.wanted_pods(job) - usage.admitted_pods(old)
+        if short := now.over_limit(owner, growth) or bookings.shortage(growth, held, spec, more):
             return explained(short, owner, now.held)
     return None
 
