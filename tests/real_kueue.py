@@ -28,6 +28,13 @@ def program():
     return file
 
 
+def is_there():
+    try:
+        return bool(program())
+    except pytest.skip.Exception:
+        return False
+
+
 def _write_layouts(folder):
     store = Store(folder / "store")
     write_layout(store, folder / "kueue", [add_layer(store, {"manager": program()})], ["/manager"], user="65532:65532")

@@ -5,11 +5,12 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-_AREAS = ("job", "workspace", "finetune", "serve", "image")
+_AREAS = ("job", "workspace", "finetune", "serve", "image", "files", "assignment", "classes")
 PARTS = [
     "*.py",
     "cli/*.py",
     "cli/areas/workloads.py",
+    "cli/areas/classroom.py",
     "clients/*.py",
     *(f"{half}/{area}.py" for half in ("operations", "queries") for area in _AREAS),
     "sheets/words.py",
@@ -19,9 +20,8 @@ PARTS = [
 # Those that need Unix, or the admin's half.
 LEFT_OUT = {"files.py", "paths.py", "cli/mounts.py"}
 # What it shares with the hosts.
-FROM_COLLECTION = [
-    f"plugins/module_utils/{name}.py" for name in ("kube/items", "kube/quantities", "services/tenancy/names")
-]
+_SHARED = ("kube/items", "kube/quantities", "services/tenancy/names", "services/files/stream")
+FROM_COLLECTION = [f"plugins/module_utils/{name}.py" for name in _SHARED]
 
 
 class ShipUsersHalf(BuildHookInterface):

@@ -100,7 +100,28 @@ def restarting(old):
 
 
 @pytest.fixture(scope="module")
-def before(old, pods, restarting):
+def home(old, ann, pods):
+    """What is in it, with a job that is stored and has not started."""
+    folder = "d=$(echo /data/tenants/vision.*/home/ann.*); cd $d"
+    fill = "mkdir -p 论文/empty; echo a >论文/a; ln 论文/a 论文/b; ln -s $d/论文/a 论文/c; chmod 600 论文/a"
+    old.ssh("gpu01", f"{folder}; {fill}; chown -hR --reference=. 论文")
+    stored = ann.shell_job("stored", "cat 论文/a", "--dry-run")["objects"][0]
+    pod = stored["spec"]["template"]["spec"]
+    pod["volumes"] = [own for own in pod["volumes"] if own["name"] != "job"]
+    pod["containers"][0]["volumeMounts"] = [own for own in pod["containers"][0]["volumeMounts"] if own["name"] != "job"]
+    pod["containers"][0]["command"] = ["cat", "论文/a"]
+    stored["spec"]["suspend"] = True
+    old.create(stored)
+    return files_in_home(old)
+
+
+def files_in_home(site):
+    listing = "find 论文 thesis.txt -printf '%p %y %m %U %G %i %n %s %T@ %l\\n' | sort; cat 论文/c"
+    return site.ssh("gpu01", f"cd /data/tenants/vision.*/home/ann.*; {listing}")
+
+
+@pytest.fixture(scope="module")
+def before(old, pods, restarting, home):
     """The backup comes last, so that it knows all else."""
     until(lambda: cards_in_prometheus(old) == 24, "Prometheus knows the cards", pause=3)
     found = {"time": int(old.ssh("gpu01", "date +%s")), "fixed": fixed_settings(old), "accounts": accounts(old)}
@@ -200,6 +221,13 @@ def test_the_fixed_settings_and_the_accounts_stay(site, before):
     assert accounts(site) == before["accounts"]
 
 
+def test_the_homes_have_moved_whole_and_a_stored_job_finds_its_own(site, home):
+    assert files_in_home(site) == home
+    assert site.ssh("gpu01", "readlink -f /data/tenants/vision.*/home/ann.*").startswith("/data/tenants/homes/ann.")
+    site.kubectl("patch", "job/job-ann-stored", "--namespace=vision", "--patch", '{"spec": {"suspend": false}}')
+    site.kubectl("wait", "job/job-ann-stored", "--namespace=vision", "--for=condition=Complete", "--timeout=120s")
+
+
 def test_the_old_secrets_are_encrypted(site):
     assert stored_secrets(site, "gpu01") == {"k8s:enc:secretbox:v1:key-1:"}
 
@@ -229,6 +257,17 @@ def test_an_old_student_starts_a_new_job_on_each_vendors_cards(site, ann):
         ann.await_job(f"new-{name}", "succeeded")
         assert card in (log := ann.log(f"new-{name}"))
         assert "第一章" in log
+
+
+def test_an_old_student_takes_her_home_into_a_second_class_and_her_old_aictl_still_runs_jobs(old, site, ann):
+    site.json("user", "add", "ann", "--tenant=speech")
+    ann.shell_job("elsewhere", "cat thesis.txt", "--tenant=speech")
+    until(lambda: "第一章" in ann.log("elsewhere", "--tenant=speech"), "it has read her file", 120)
+    site.do("user", "remove", "ann", "--tenant=speech", "--evict-jobs")
+    earlier = Student(site, "ann", old.program)
+    earlier.shell_job("earlier", "cat thesis.txt")
+    ann.await_job("earlier", "succeeded")
+    assert "第一章" in ann.log("earlier")
 
 
 def test_monitoring_goes_on_and_keeps_its_history(site, before):

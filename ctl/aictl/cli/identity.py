@@ -30,6 +30,8 @@ def parameters(model: type[Command]) -> Iterator[Parameter]:
     if _is_users(model):
         info = typer.Option(metavar="FILE", envvar="AICTL_KUBECONFIG", help="A user's own credentials.")
         yield parameter("kubeconfig", Path | None, None, info)
+        info = typer.Option("--tenant", metavar="CLASS", envvar="AICTL_TENANT", help="Which of your classes.")
+        yield parameter("in_tenant", str | None, None, info)
     if getattr(model, "can_impersonate", False) and not is_student_edition():
         info = typer.Option("--user", metavar="NAME", help="For the site's admin: act as this user.")
         yield parameter("as_user", str | None, None, info)
@@ -41,7 +43,7 @@ def site_context(invocation: Invocation, **more: Any) -> "SiteContext":
     return SiteContext(site_path=invocation.site_path, actor=process_actor(), secrets=invocation.secrets, **more)
 
 
-def _access(invocation: Invocation, kubeconfig: Path | None, user: str | None) -> "Access":
+def _access(invocation: Invocation, kubeconfig: Path | None, user: str | None, tenant: str | None) -> "Access":
     from aictl.teaching.user.access import KubeconfigAccess
 
     if kubeconfig and user:
@@ -49,16 +51,16 @@ def _access(invocation: Invocation, kubeconfig: Path | None, user: str | None) -
             "--user is for the site's admin, and --kubeconfig for a user. Give one of them.", "conflicting_options"
         )
     if kubeconfig:
-        return KubeconfigAccess(kubeconfig)
+        return KubeconfigAccess(kubeconfig, tenant)
     has_site = invocation.site_path != Path() or Path("cluster.yml").exists()
     if is_student_edition() or not (user or has_site):  # What kubectl would use.
         return KubeconfigAccess(
-            Path(os.environ.get("KUBECONFIG", "").split(os.pathsep)[0] or Path.home() / ".kube/config")
+            Path(os.environ.get("KUBECONFIG", "").split(os.pathsep)[0] or Path.home() / ".kube/config"), tenant
         )
     from aictl.teaching.admin.access import AdminAccess, Impersonation
 
     admin = site_context(invocation)
-    return Impersonation(admin, user) if user else AdminAccess(admin)
+    return Impersonation(admin, user, tenant) if user else AdminAccess(admin, tenant)
 
 
 def context_for(model: type[Command], invocation: Invocation, given: Mapping[str, Any], terminal: Terminal) -> Context:
@@ -72,6 +74,5 @@ def context_for(model: type[Command], invocation: Invocation, given: Mapping[str
         return site_context(invocation, **shared)
     from aictl.teaching.user.access import UserContext
 
-    return UserContext(
-        access=_access(invocation, given["kubeconfig"], given.get("as_user")), actor=process_actor(), **shared
-    )
+    access = _access(invocation, given["kubeconfig"], given.get("as_user"), given["in_tenant"])
+    return UserContext(access=access, actor=process_actor(), **shared)

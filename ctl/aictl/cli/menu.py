@@ -65,10 +65,13 @@ ADMIN_MENU = {
 }
 USER_MENU = {
     "job": Entry("workloads", "Run training jobs."),
-    "workspace": Entry("workloads", "See and stop workspaces."),
+    "workspace": Entry("workloads", "See, stop and save workspaces."),
     "finetune": Entry("workloads", "Fine-tune language models with LLaMA-Factory."),
     "serve": Entry("workloads", "Offer a model at an OpenAI-compatible address."),
     "image": Entry("workloads", "Keep images in the cluster's registry."),
+    "files": Entry("classroom", "Bring files to and from your home, and the class's folder."),
+    "assignment": Entry("classroom", "Hand out a folder to a class, and collect it."),
+    "class": Entry("classroom", "See your classes, and as a teacher their members and passwords."),
 }
 _ALIASES = {"secret": "secrets"}
 

@@ -5,7 +5,7 @@ import copy
 import json
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
@@ -64,6 +64,19 @@ def without_policy_name(message: str) -> str:
     return _POLICY.sub("", message)
 
 
+def split_lines(chunks: Iterable[bytes]) -> Iterator[str]:
+    """Not httpx's `iter_lines`, which would also split a progress bar at each carriage return."""
+    unfinished: list[bytes] = []
+    for chunk in chunks:
+        *finished, rest = chunk.split(b"\n")
+        for line in finished:
+            yield b"".join([*unfinished, line]).decode(errors="replace")
+            unfinished = []
+        unfinished.append(rest)
+    if any(unfinished):
+        yield b"".join(unfinished).decode(errors="replace")
+
+
 def _error_of(response: "Response") -> AictlError:
     if response.status_code == HTTPStatus.UNAUTHORIZED:
         return Refused("these credentials have expired or been revoked. Ask for new ones.", "credentials_expired")
@@ -96,18 +109,28 @@ class Api:
         other.before_write = before_write
         return other
 
+    def _headers(self, kind: str) -> dict[str, str]:
+        login = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        return {"Content-Type": f"application/{kind}"} | login
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            message = "the cluster at {name} does not answer: {cause}. Check the network, and try again."
+            raise AictlError(message, "cluster_unreachable", name=self.name, cause=error) from error
+
     @contextmanager
     def _request(
         self, method: str, path: str, query: Mapping[str, str], body: Any = None, kind: str = "json"
     ) -> Iterator["Response"]:
         target = f"{path}?{urlencode({key: value for key, value in query.items() if value})}".removesuffix("?")
-        headers = {"Content-Type": f"application/{kind}"}
-        if self.token:
-            headers["Authorization"] = f"Bearer {self.token}"
+        headers = self._headers(kind)
         content = None if body is None else json.dumps(body).encode()
         # A busy API server answers 429, and does nothing of the request. To an eviction, that is the budget's answer.
         retries = 0 if path.endswith("/eviction") else _RETRIES
-        try:
+        with self._reaching():
             for attempt in range(retries + 1):
                 with self._server.request(method, target, headers, content, bool(query.get("follow"))) as response:
                     if response.is_success:
@@ -116,9 +139,6 @@ class Api:
                     if response.status_code != HTTPStatus.TOO_MANY_REQUESTS or attempt == retries:
                         raise _error_of(response)
                 time.sleep(_PAUSE_S)
-        except OSError as error:
-            message = "the cluster at {name} does not answer: {cause}. Check the network, and try again."
-            raise AictlError(message, "cluster_unreachable", name=self.name, cause=error) from error
 
     def ask(self, method: str, path: str, body: Any = None, kind: str = "json", **query: str) -> Item:
         if method != "GET" and not query.get("dryRun"):
@@ -127,14 +147,16 @@ class Api:
             return dict(json.loads(response.read()))
 
     def lines(self, path: str, **query: str) -> Iterator[str]:
-        """Not httpx's `iter_lines`, which would also split a progress bar at each carriage return."""
         with self._request("GET", path, query) as response:
-            unfinished = b""
-            for chunk in response.iter_bytes():
-                *finished, unfinished = (unfinished + chunk).split(b"\n")
-                yield from (line.decode(errors="replace") for line in finished)
-            if unfinished:
-                yield unfinished.decode(errors="replace")
+            yield from split_lines(response.iter_bytes())
+
+    def exchange(self, path: str, content: Iterable[bytes] | None, **query: str) -> Iterator[bytes]:
+        """Posts a stream of any length, and gives the answer as it comes."""
+        target, headers = f"{path}?{urlencode(query)}", self._headers("octet-stream")
+        with self._reaching(), self._server.request("POST", target, headers, content, endless=True) as response:
+            if not response.is_success:
+                raise _error_of(response)
+            yield from response.iter_bytes()
 
     def find(self, path: str) -> Item | None:
         try:

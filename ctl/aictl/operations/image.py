@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Annotated
 
 from aictl.command import Argument, Operation
-from aictl.errors import BadInput, Refused
+from aictl.errors import BadInput
 from aictl.results import ChangeReport, one_change
 from aictl.teaching.user.access import UserCommand, UserContext
 from aictl.teaching.user.image_files import digest_of, open_image
-from aictl.teaching.user.registry import Registry
+from aictl.teaching.user.registry import Registry, required
 
 ImageName = Annotated[str, Argument(metavar="NAME:TAG")]
 
@@ -18,12 +18,7 @@ ImageName = Annotated[str, Argument(metavar="NAME:TAG")]
 @contextmanager
 def _registry(context: UserContext) -> Iterator[Registry]:
     with context.access.images() as images:
-        if not images.registry:
-            raise Refused(
-                "the cluster has no registry. The admin adds it to platform.addons, and runs `aictl apply`.",
-                "no_registry",
-            )
-        yield images.registry
+        yield required(images.registry)
 
 
 class ImageOperation(Operation, UserCommand):
@@ -96,4 +91,6 @@ class RemoveImage(ImageOperation):
         with _registry(context) as registry:
             repository, tag = registry.reference(self.name)
             registry.remove(repository, tag, context.dry_run)
+        if not context.dry_run:
+            context.access.withdraw_image(repository, tag)
         return one_change(f"{repository}:{tag}", "remove")

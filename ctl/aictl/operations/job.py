@@ -114,7 +114,7 @@ class ScaleJob(Operation, UserCommand):
 
 
 class CancelJob(Operation, UserCommand):
-    """End a job, or clear one that has ended. Its logs go, and its checkpoints stay.
+    """End a job, or clear one that has ended. Its logs and its checkpoints stay.
 
     Example: aictl job cancel first
     """

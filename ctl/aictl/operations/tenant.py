@@ -1,24 +1,26 @@
-"""`aictl tenant create`, `edit`, `sync` and `delete`."""
+"""`aictl tenant create`, `edit`, `sync`, `archive`, `reopen` and `delete`."""
 
 from typing import Annotated
 
 from pydantic import Field
 
 from aictl.command import Argument, Operation, Option
-from aictl.errors import AictlError
+from aictl.errors import AictlError, BadInput
 from aictl.events import EarlyResult
 from aictl.results import ChangeReport
 from aictl.sheets.words import cleaned
 from aictl.site.context import SiteContext
 from aictl.teaching import quantities
-from aictl.teaching.admin import enrolment, tenants
+from aictl.teaching.admin import archive, enrolment, tenants
 from aictl.teaching.admin.limit_options import read_limits
 from aictl.teaching.admin.session import AdminSession
 from aictl.teaching.admin.transaction import account_change
 from aictl.teaching.names import SLICE, SLICE_MEMORY, checked
-from aictl.teaching.records import all_users
+from aictl.teaching.records import Tenant, all_tenants, all_users
+from aictl.teaching.titles import checked_title, is_title
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.user_limits import EACH
 
+TenantName = Annotated[str, Argument("Its name, or its title in any language.")]
 DeleteData = Annotated[bool, Option("Delete the files and the claims too, for good.")]
 EndJobs = Annotated[bool, Option("End running jobs. Their work is lost.")]
 
@@ -37,7 +39,7 @@ def hand_out_passwords(context: SiteContext, admin: AdminSession, made: dict[str
 
 
 class TenantOperation(Operation):
-    name: Annotated[str, Argument()]
+    name: TenantName
     cpu: Annotated[str | None, Option("The quota. At first 16.", "CORES")] = None
     memory: Annotated[str | None, Option("The quota. At first 64Gi.", "SIZE")] = None
     storage: Annotated[str | None, Option("The quota for claims. At first 500Gi.", "SIZE")] = None
@@ -59,6 +61,7 @@ class TenantOperation(Operation):
         Option("Its share of a full cluster. At first 1. With 0, it gets only what is idle."),
     ] = None
     mlflow: Annotated[bool | None, Option("Where the add-on is switched on.")] = None
+    title: Annotated[str | None, Option("What people call it, in any language.", "TEXT")] = None
     description: Annotated[str | None, Option(metavar="TEXT")] = None
 
     def quota(self) -> dict[str, str]:
@@ -84,6 +87,7 @@ class TenantOperation(Operation):
     def settings(self) -> dict[str, object]:
         return {
             "description": self.description and cleaned(self.description),
+            "title": self.title and checked_title(self.title),
             "weight": self.weight,
             "mlflow": self.mlflow,
         }
@@ -92,24 +96,31 @@ class TenantOperation(Operation):
 class CreateTenant(TenantOperation):
     """Make a namespace with its quotas, guards and folders. It changes nothing of others', so it does not ask.
 
-    Example: aictl tenant create vision --cpu 64 --memory 256Gi --cards L40S=4
+    Example: aictl tenant create 人工智能2401班 --cpu 64 --memory 256Gi --cards L40S=4
     """
 
     words = "tenant create"
     admin: Annotated[str | None, Option("Add this user as its admin.", "USER")] = None
 
     def run(self, context: SiteContext) -> PasswordReport:
-        checked("tenant", self.name)
-        people = [{"name": checked("user", self.admin), "tenant": self.name, "role": "admin"}] if self.admin else []
-        quota, made = self.quota(), dict[str, str]()
+        quota, settings, made = self.quota(), self.settings(), dict[str, str]()
+        if not is_title(self.name):
+            checked("tenant", self.name)
+        elif self.title:
+            raise BadInput("give the title once: as the name, or with --title.", "conflicting_options")
+        else:
+            settings["title"] = checked_title(self.name)
+        teachers = [checked("user", self.admin)] if self.admin else []
         with account_change(context, self.words, self.name) as session:
-            for person in people:
-                enrolment.revised(all_users(session.api, with_leaving=True), person)
-            tenants.create(session, self.name, quota, **self.settings())
+            name = tenants.name_of_title(session, cleaned(self.name)) if is_title(self.name) else self.name
+            people = [{"name": teacher, "tenant": name, "role": "admin"} for teacher in teachers]
+            known = {name: Tenant(name)} | all_tenants(session.api)
+            enrolment.revise_all(all_users(session.api, with_leaving=True), people, known)
+            tenant = tenants.create(session, name, quota, **settings)
             if people and context.dry_run:
-                session.make(f"user {self.admin}", f"be an admin of {self.name}")
+                session.make(f"user {self.admin}", f"be an admin of {name}")
             elif people:
-                enrolment.enrol(session, people, made.update)
+                enrolment.enrol(session, people, made.update, [tenant])
             return hand_out_passwords(context, session, made)
 
 
@@ -144,14 +155,46 @@ class SyncTenants(Operation):
         return admin.report()
 
 
+class ArchiveTenant(Operation):
+    """Close a class at the end of its term. Nothing runs in it any more, and everyone keeps their login and home.
+
+    Example: aictl tenant archive 人工智能2401班
+    """
+
+    words = "tenant archive"
+    name: TenantName
+    evict_jobs: EndJobs = False
+
+    def run(self, context: SiteContext) -> ChangeReport:
+        context.confirm(f"Archive {self.name}?")
+        with account_change(context, self.words, self.name) as admin:
+            archive.archive(admin, self.name, self.evict_jobs)
+        return admin.report()
+
+
+class ReopenTenant(Operation):
+    """Open an archived class again, with its members, their roles and its quotas.
+
+    Example: aictl tenant reopen 人工智能2401班
+    """
+
+    words = "tenant reopen"
+    name: TenantName
+
+    def run(self, context: SiteContext) -> ChangeReport:
+        with account_change(context, self.words, self.name) as admin:
+            archive.reopen(admin, self.name)
+        return admin.report()
+
+
 class DeleteTenant(Operation):
-    """Delete a tenant and its users. Their files stay.
+    """Delete a tenant, and those of its users who are in no other. Their files stay.
 
     Example: aictl tenant delete vision --dry-run
     """
 
     words = "tenant delete"
-    name: Annotated[str, Argument()]
+    name: TenantName
     delete_data: DeleteData = False
     evict_jobs: EndJobs = False
 

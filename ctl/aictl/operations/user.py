@@ -1,5 +1,6 @@
 """`aictl user`, but for its list."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
@@ -14,14 +15,14 @@ from aictl.results import ChangeReport, WrittenFiles
 from aictl.sheets.table import read_table
 from aictl.sheets.words import cleaned
 from aictl.site.context import SiteContext
-from aictl.teaching import quantities
-from aictl.teaching.admin import enrolment, passwords, roster_columns, roster_import, tenants, users
+from aictl.teaching import passwords, quantities
+from aictl.teaching.admin import enrolment, removal, roster_columns, roster_import, tenants, users
 from aictl.teaching.admin.limit_options import read_limits
 from aictl.teaching.admin.roster import Person, read_roster
-from aictl.teaching.admin.session import open_admin_session
+from aictl.teaching.admin.session import AdminSession, open_admin_session
 from aictl.teaching.admin.transaction import account_change
 from aictl.teaching.names import checked
-from aictl.teaching.records import all_tenants, all_users, tenant_named
+from aictl.teaching.records import Tenant, all_tenants, all_users, tenant_named
 from aictl.teaching.user.nodes import Nodes
 from aictl.text import MIB, decode, read_bytes
 
@@ -38,15 +39,15 @@ def _keys_in(file: Path) -> list[str]:
 
 
 class AddUser(Operation):
-    """Add a user, and print a first password. Of a user who exists, change what is given.
+    """Add a user, and print a first password. A user who exists joins that tenant too, and changes as given.
 
     Example: aictl user add 2026001 --tenant vision
     """
 
     words = "user add"
     name: Annotated[str, Argument()]
-    tenant: str
-    role: Annotated[str | None, Option("viewer, member or admin. At first member.")] = None
+    tenant: Annotated[str, Option("Its name or its title.")]
+    role: Annotated[str | None, Option("In that tenant: viewer, member or admin. At first member.")] = None
     full_name: Annotated[str | None, Option(metavar="TEXT")] = None
     email: Annotated[str | None, Option(metavar="ADDRESS")] = None
     ssh_key: Annotated[list[Path], Option("Public keys, in place of any earlier. Repeatable.", "FILE")] = []
@@ -62,7 +63,7 @@ class AddUser(Operation):
     jobs: Annotated[str | None, Option("How many jobs the user may run at once, `none` or `tenant`.", "N")] = None
 
     def _stated(self) -> dict[str, Any]:
-        person: dict[str, Any] = {"name": checked("user", self.name), "tenant": self.tenant}
+        person: dict[str, Any] = {"name": checked("user", self.name)}
         for key, text in (("full_name", self.full_name), ("email", self.email)):
             if text is not None:
                 person[key] = cleaned(text)
@@ -79,8 +80,10 @@ class AddUser(Operation):
         person, made = self._stated(), dict[str, str]()
         limits = read_limits("--", self.cpu, self.memory, self.jobs, self.card_memory, self.cards, [_AS_THE_TENANT])
         with account_change(context, self.words, self.name) as admin:
+            tenant = tenant_named(admin.api, self.tenant)
+            person["tenant"] = tenant.name
             for name, most in limits.items():
-                resource = tenants.resource_named(Nodes(admin.api), name, tenant_named(admin.api, self.tenant))
+                resource = tenants.resource_named(Nodes(admin.api), name, tenant)
                 person.setdefault("quota", {})[resource] = "" if most == _AS_THE_TENANT else most
             enrolment.enrol(admin, [person], made.update)
             return hand_out_passwords(context, admin, made)
@@ -108,9 +111,9 @@ def _entry(person: Person) -> RosterEntry:
 
 
 class ImportUsers(SheetImport):
-    """Add the users of a class roster, and update those who exist. It removes nobody.
+    """Add the users and the classes of a roster, and update those who exist. It removes nobody.
 
-    Example: aictl user import class.xlsx --tenant vision
+    Example: aictl user import school.xlsx
     """
 
     words = "user import"
@@ -120,6 +123,20 @@ class ImportUsers(SheetImport):
         None
     )
     check: Annotated[bool, Option("Only show how the file is read. It needs no site, and contacts no host.")] = False
+
+    def _new_classes(self, admin: AdminSession, people: Sequence[Person]) -> dict[str, Tenant]:
+        if self.tenant:
+            return {}
+        taken = [item["metadata"]["name"] for item in admin.api.items("/api/v1/namespaces")]
+        return roster_import.new_classes(people, all_tenants(admin.api), taken)
+
+    def _question(self, context: SiteContext, people: Sequence[Person]) -> str:
+        question = f"Import {len({person.name for person in people})} users"
+        if context.will_ask and context.prompts.can_confirm and not self.tenant:
+            with open_admin_session(context.site) as admin:
+                if titles := [own.title or own.name for own in self._new_classes(admin, people).values()]:
+                    question += f", and make the classes {', '.join(titles)}"
+        return f"{question}?"
 
     def run(self, context: SiteContext) -> CheckedRoster | ImportReport:
         not_new = BadInput(
@@ -136,20 +153,29 @@ class ImportUsers(SheetImport):
             return CheckedRoster(users=list(map(_entry, people)), **reading_of(table))
         if not self.tenant:
             roster_import.require_classes(people)
-        context.confirm(f"Import {len({person.name for person in people})} users?")
+        context.confirm(self._question(context, people))
         written = None
 
         def hand_out(made: dict[str, str]) -> None:
             nonlocal written
-            written = str(roster_import.write_passwords(self.passwords, self.file, placed, made))
+            written = str(roster_import.write_passwords(self.passwords, self.file, placed, made, known))
             context.say(f"The first passwords are in {written}. Hand them out, and delete it.")
             enrolment.forget_passwords(admin, made)
 
         with account_change(context, self.words, self.file.name) as admin:
             if self.passwords and self.passwords.exists() and not admin.is_resumed:
                 raise not_new
-            placed = roster_import.placed(people, self.tenant, all_tenants(admin.api), all_users(admin.api))
-            enrolment.enrol(admin, placed, hand_out)
+            new = self._new_classes(admin, people)
+            known = all_tenants(admin.api) | new
+            tenant = tenant_named(admin.api, self.tenant).name if self.tenant else None
+            placed = roster_import.placed(people, tenant, known, all_users(admin.api))
+            # So that no class is made for a roster that is refused.
+            enrolment.revise_all(all_users(admin.api, with_leaving=True), placed, known)
+            just_made = [tenants.create(admin, name, {}, title=own.title) for name, own in new.items()]
+            enrolment.enrol(admin, placed, hand_out, just_made)
+            for own in just_made:
+                advice = f"Give it some with `aictl tenant edit {own.name} --cards CARD=N`."
+                admin.warnings.append(f"the class {own.title or own.name} is new, and has no cards. {advice}")
         return ImportReport(**admin.report(), passwords_file=written)
 
 
@@ -161,15 +187,20 @@ class RemoveUsers(Operation):
 
     words = "user remove"
     names: Annotated[list[str], Argument()]
+    tenant: Annotated[str | None, Option("From this one only. Whoever is in another keeps the login and the home.")] = (
+        None
+    )
     delete_data: DeleteData = False
     evict_jobs: EndJobs = False
 
     def run(self, context: SiteContext) -> ChangeReport:
         files = ", and delete their files" if self.delete_data else ""
-        context.confirm(f"Remove {', '.join(self.names)}{files}?")
-        with account_change(context, self.words, *self.names) as admin:
-            users.remove(admin, self.names, self.evict_jobs, self.delete_data)
-            enrolment.forget_passwords(admin, self.names)
+        where = f" from {self.tenant}" if self.tenant else ""
+        context.confirm(f"Remove {', '.join(self.names)}{where}{files}?")
+        with account_change(context, self.words, " ".join(self.names) + where) as admin:
+            tenant = tenant_named(admin.api, self.tenant).name if self.tenant else None
+            removal.remove(admin, self.names, self.evict_jobs, self.delete_data, tenant)
+            enrolment.forget_passwords(admin, set(self.names) - all_users(admin.api).keys())
         return admin.report()
 
 

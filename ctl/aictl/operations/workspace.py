@@ -1,11 +1,11 @@
-"""`aictl workspace stop`."""
+"""`aictl workspace stop` and `save`."""
 
 from typing import Annotated
 
 from aictl.command import Argument, Operation
 from aictl.errors import BadInput
-from aictl.results import ChangeEntry, ChangeReport
-from aictl.teaching.user import workspaces
+from aictl.results import ChangeEntry, ChangeReport, general_notices
+from aictl.teaching.user import file_service, registry, workspaces
 from aictl.teaching.user.access import UserCommand, UserContext
 from aictl.teaching.user.options import WholeTenant
 from aictl.wording import listed
@@ -37,3 +37,35 @@ class StopWorkspaces(Operation, UserCommand):
                 for pod in pods:
                     scope.api.delete(pod)
         return ChangeReport(changes=[ChangeEntry(host=f"workspace {user}", what="stop") for user in users], warnings=[])
+
+
+class SavedImage(ChangeReport):
+    image: str
+    digest: str
+
+
+class SaveWorkspace(Operation, UserCommand):
+    """Save your running workspace as an image, with what pip has installed. A teacher's is offered to the class.
+
+    Example: aictl workspace save week3:1
+    """
+
+    words = "workspace save"
+    name: Annotated[str, Argument(metavar="NAME:TAG")]
+
+    def run(self, context: UserContext) -> SavedImage:
+        with context.access.session() as session:
+            own = registry.required(registry.of_user(session))
+            repository, tag = own.reference(self.name)
+            home, _, name = repository.rpartition("/")
+            if home != own.home:
+                raise BadInput("a workspace is saved among your own images. Write NAME:TAG.", "image_name_invalid")
+            if file_service.result(session, "save-image", name=name, tag=tag, dry_run=True)["exists"]:
+                context.confirm(f"Replace {repository}:{tag}?")
+            for record in file_service.records(session, "save-image", name=name, tag=tag, dry_run=context.dry_run):
+                if "progress" in record:
+                    context.say(record["progress"])
+        image, saved = f"{repository}:{tag}", record["result"]
+        warnings = general_notices(file_service.left_out_warnings(saved["left_out"]))
+        changes = [ChangeEntry(host=image, what="save the workspace")]
+        return SavedImage(changes=changes, warnings=warnings, image=image, digest=saved["digest"])

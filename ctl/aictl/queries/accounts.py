@@ -1,7 +1,7 @@
 """`aictl tenant list` and `aictl user list`."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import TypedDict, cast
 
 from aictl.clients.kubernetes import Item
@@ -23,11 +23,14 @@ _NEARLY_FULL = 0.9
 class TenantSummary(TypedDict):
     name: str
     gid: int
+    title: str
     description: str
+    archived: bool
     quota: dict[str, str]
     weight: int
     mlflow: bool
     folder: str | None
+    homes: str | None
     used: dict[str, str]
     # What each member may run at once, by resource.
     user_limits: dict[str, str]
@@ -69,8 +72,8 @@ def tenant_summaries(admin: AdminSession) -> list[TenantSummary]:
     known, found = all_tenants(admin.api), []
     measured = DiskUse(admin, known)
     for tenant in known.values():
-        members = [user for user in everyone if user.tenant == tenant.name]
-        admins = [user.name for user in members if user.role == "admin"]
+        members = [user for user in everyone if tenant.name in user.roles]
+        admins = [user.name for user in members if user.roles[tenant.name] == "admin"]
         use = {"used": _used(admin, tenant, quotas), "users": len(members), "admins": admins}
         use["quota"] = {
             key: quantities.as_asked(key, most) for key, most in tenant.quota.items() if not key.startswith(EACH)
@@ -96,8 +99,13 @@ class ListTenants(Query):
 
 class UserSummary(TypedDict):
     name: str
+    # The first, and the role there. With --tenant, the role and the limits are those in that one.
     tenant: str
     role: str
+    tenants: list[str]
+    # By tenant.
+    roles: dict[str, str]
+    archived_tenants: list[str]
     full_name: str
     email: str
     keys: list[str]
@@ -114,17 +122,21 @@ class UserList(TypedDict):
     users: list[UserSummary]
 
 
-def _user_summary(user: User, tenant: Tenant, members: int, measured: DiskUse) -> UserSummary:
+def _user_summary(user: User, tenant: Tenant, members: int, measured: DiskUse, archived: Set[str]) -> UserSummary:
+    role = user.roles[tenant.name]
     return UserSummary(
         name=user.name,
         tenant=user.tenant,
-        role=user.role,
+        role=role,
+        tenants=list(user.roles),
+        roles=user.roles,
+        archived_tenants=[name for name in user.roles if name in archived],
         full_name=user.full_name,
         email=user.email,
         keys=user.keys,
         uid=user.uid,
         quota=user.quota,
-        limits=_limits(tenant, user.quota, members, user.role == "admin"),
+        limits=_limits(tenant, user.quota, members, role == "admin"),
         ssh_login=user.login if user.keys else None,
         disk=measured.of_user(tenant, user, "user"),
         images=measured.of_user(tenant, user, "images"),
@@ -142,12 +154,15 @@ class ListUsers(Query):
 
     def run(self, context: SiteContext) -> UserList:
         with open_admin_session(context.site) as admin:
-            found = all_users(admin.api, self.tenant and tenant_named(admin.api, self.tenant).name).values()
+            chosen = self.tenant and tenant_named(admin.api, self.tenant).name
+            found = all_users(admin.api, chosen).values()
             known = all_tenants(admin.api)
             measured = DiskUse(admin, known)
         for warning in admin.warnings:
             context.warn(warning)
-        sizes = Counter(user.tenant for user in found)
-        return UserList(
-            users=[_user_summary(u, known.get(u.tenant, Tenant(u.tenant)), sizes[u.tenant], measured) for u in found]
-        )
+        sizes = Counter(name for user in found for name in user.roles)
+        archived, summaries = {name for name, tenant in known.items() if tenant.archived}, []
+        for user in found:
+            name = chosen or user.tenant
+            summaries.append(_user_summary(user, known.get(name, Tenant(name)), sizes[name], measured, archived))
+        return UserList(users=summaries)

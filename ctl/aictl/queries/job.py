@@ -6,7 +6,9 @@ from typing import Annotated, TypedDict
 from pydantic import Field
 
 from aictl.command import Argument, Option, Query
-from aictl.teaching.user import jobs
+from aictl.errors import BadInput
+from aictl.teaching.names import checked
+from aictl.teaching.user import job_logs, jobs
 from aictl.teaching.user.access import UserCommand, UserContext
 from aictl.teaching.user.job_objects import PAYLOAD
 from aictl.teaching.user.options import Owner, WholeTenant
@@ -32,20 +34,29 @@ class ListJobs(Query, UserCommand):
 
 
 class JobLogs(Query, UserCommand):
-    """Print what a job has written, with its earlier attempts.
+    """Print what a job has written, with its earlier attempts. A log stays when its job is cancelled.
 
     Example: aictl job logs first --follow
     """
 
     words = "job logs"
-    name: Annotated[str, Argument()]
-    rank: Annotated[int, Field(ge=0), Option("Which of its nodes, from 0.")] = 0
+    name: Annotated[str | None, Argument("With --search, leave it out for all your jobs.")] = None
+    rank: Annotated[int | None, Field(ge=0), Option("Which of its nodes. At first 0, and with --search all.")] = None
+    search: Annotated[str | None, Field(min_length=1), Option("Only the lines that hold this.", "TEXT")] = None
     follow: Annotated[bool, Option("Go on until the job ends.", short="-f")] = False
     owner: Owner = None
 
     def run(self, context: UserContext) -> Iterator[str]:
+        if self.search and self.follow:
+            raise BadInput("--search reads what is there, and --follow waits. Give one of them.", "conflicting_options")
+        if not self.search and not self.name:
+            raise BadInput("name a job, or give --search.", "name_required")
+        name = self.name and checked("job", self.name)
         with context.access.session() as session:
-            yield from jobs.logs(session, self.name, self.owner, self.rank, self.follow)
+            if self.search:
+                yield from job_logs.search(session, name, self.owner, self.rank, self.search)
+            else:
+                yield from job_logs.logs(session, str(name), self.owner, self.rank or 0, self.follow)
 
 
 class ExampleScript(Query, UserCommand):

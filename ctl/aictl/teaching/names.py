@@ -4,8 +4,10 @@ import re
 
 from aictl.errors import BadInput
 from aictl.wording import shown
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import MORE_RECORD as MORE_RECORD
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import SLICE as SLICE
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import SLICE_MEMORY as SLICE_MEMORY
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import roles_of as roles_of
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import volcano_queue as volcano_queue
 
 USERS, PLATFORM, LIBRARY = "aictl-users", "aictl-platform", "library"

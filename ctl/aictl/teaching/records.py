@@ -2,19 +2,23 @@
 
 import base64
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NotRequired, TypedDict, cast
 
 from aictl.clients.kubernetes import Api, Conflict, Item, encoded, manifest, path_of
 from aictl.errors import BadInput, Refused
-from aictl.teaching.names import TENANT, USERS
+from aictl.teaching.names import MORE_RECORD, TENANT, USERS, roles_of
+from aictl.teaching.titles import find_class
 from aictl.wording import unknown, unknown_name
 
 FORMAT = 1
 RECORD = "aictl.cluster/record"
 # On the namespace, from the first step of `tenant delete` on.
 DELETING = "aictl.cluster/deleting"
+# On a user's Secret, before each tenant but the first.
+_ALSO_IN = "member.aictl.cluster/"
 
 
 class ImageBuild(TypedDict):
@@ -72,6 +76,15 @@ class Tenant:
     weight: int = 1
     mlflow: bool = True
     folder: str | None = None
+    # Its name in any language.
+    title: str = ""
+    archived: bool = False
+    # The folder of all homes, once those of its members are there.
+    homes: str | None = None
+
+    @property
+    def share(self) -> str | None:
+        return self.folder and self.folder.rsplit("/", 2)[0]
 
     @property
     def ceilings(self) -> dict[str, str]:
@@ -81,15 +94,19 @@ class Tenant:
 
     @classmethod
     def of(cls, namespace: Item) -> "Tenant":
-        return cls(**stored(namespace["metadata"]["annotations"][RECORD]))
+        annotations = namespace["metadata"]["annotations"]
+        return cls(**stored(annotations[RECORD]), **json.loads(annotations.get(MORE_RECORD, "{}")))
 
-    def as_text(self) -> str:
-        return json.dumps({"format": FORMAT} | asdict(self), sort_keys=True)
+    def annotations(self) -> dict[str, str]:
+        record = {"format": FORMAT} | asdict(self)
+        more = {key: record.pop(key) for key in ("archived", "homes", "title")}
+        return {RECORD: json.dumps(record, sort_keys=True), MORE_RECORD: json.dumps(more)}
 
 
 @dataclass
 class User:
     name: str
+    # The first tenant, which a command takes if it is given none, and the role there.
     tenant: str
     role: str = "member"
     full_name: str = ""
@@ -99,10 +116,20 @@ class User:
     uid: int = 0
     # The limits that this user has in place of the tenant's: disk, files, cpu, memory, jobs and each kind of card.
     quota: dict[str, str] = field(default_factory=dict)
+    # With the role in each.
+    other_tenants: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, secret: Item) -> "User":
         return cls(**stored(base64.b64decode(secret["data"]["record"])))
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return roles_of(vars(self))
+
+    def with_roles(self, roles: Mapping[str, str]) -> "User":
+        (tenant, role), *others = roles.items()
+        return replace(self, tenant=tenant, role=role, other_tenants=dict(others))
 
     @property
     def is_leaving(self) -> bool:
@@ -116,14 +143,18 @@ class User:
 
     def secret(self) -> Item:
         record = json.dumps({"format": FORMAT} | asdict(self), sort_keys=True)
-        return manifest("Secret", self.name, USERS, {TENANT: self.tenant}, data=encoded({"record": record}))
+        labels = {TENANT: self.tenant} | {_ALSO_IN + tenant: "" for tenant in self.other_tenants}
+        return manifest("Secret", self.name, USERS, labels, data=encoded({"record": record}))
 
     def account(self) -> Item:
         return manifest("ServiceAccount", self.name, USERS, {TENANT: self.tenant})
 
 
 def home_of(name: str, uid: int) -> str:
-    """Below the tenant's folder. With the UID in it, a namesake never gets the files of someone who has left."""
+    """Below the tenant's folder, where it is a link to the user's one home.
+
+    With the UID in it, a namesake never gets the files of someone who has left.
+    """
     return f"home/{name}.{uid}"
 
 
@@ -137,14 +168,31 @@ def all_tenants(api: Api, being_deleted: bool = False) -> dict[str, Tenant]:
     return {item["metadata"]["name"]: Tenant.of(item) for item in namespaces if is_being_deleted(item) == being_deleted}
 
 
-def tenant_named(api: Api, name: str) -> Tenant:
-    if name in (tenants := all_tenants(api)):
-        return tenants[name]
-    if name in all_tenants(api, being_deleted=True):
-        raise half_deleted(name)
+def find_tenant(text: str, tenants: Mapping[str, Tenant]) -> Tenant | None:
+    """By its name or its title."""
+    name = find_class(text, {name: tenant.title for name, tenant in tenants.items()})
+    return tenants[name] if name else None
+
+
+def tenant_named(api: Api, text: str) -> Tenant:
+    if found := find_tenant(text, tenants := all_tenants(api)):
+        return found
+    if found := find_tenant(text, all_tenants(api, being_deleted=True)):
+        raise half_deleted(found.name)
+    known = [*tenants, *(tenant.title for tenant in tenants.values() if tenant.title)]
     raise BadInput(
-        "{problem} `aictl tenant create` makes one.", "unknown_tenant", problem=unknown("tenant", name, tenants)
+        "{problem} `aictl tenant create` makes one.", "unknown_tenant", problem=unknown("tenant", text, known)
     )
+
+
+def require_open(tenant: Tenant) -> Tenant:
+    if tenant.archived:
+        raise Refused(
+            "{tenant} is archived. The cluster's admin can open it again with `aictl tenant reopen {tenant}`.",
+            "tenant_archived",
+            tenant=tenant.name,
+        )
+    return tenant
 
 
 def half_deleted(tenant: str) -> Refused:
@@ -158,7 +206,9 @@ def half_removed(user: str) -> Refused:
 
 
 def user_secrets(api: Api, tenant: str | None = None) -> list[Item]:
-    return api.items(f"/api/v1/namespaces/{USERS}/secrets", f"{TENANT}={tenant}" if tenant else TENANT)
+    selectors = [f"{TENANT}={tenant}", _ALSO_IN + tenant] if tenant else [TENANT]
+    found = [item for selector in selectors for item in api.items(f"/api/v1/namespaces/{USERS}/secrets", selector)]
+    return sorted(found, key=lambda item: item["metadata"]["name"])
 
 
 def user_accounts(api: Api) -> dict[str, Item]:
@@ -182,6 +232,18 @@ def change_user(api: Api, user: User, **fields: Any) -> None:
     """Only these fields, since the user may be changing the password in the hub at this moment."""
     while True:
         live = api.ask("GET", path_of(user.secret()))
+        new = replace(User.of(live), **fields).secret()
+        metadata = live["metadata"] | {"labels": new["metadata"]["labels"]}
         with suppress(Conflict):
-            api.ask("PUT", path_of(live), live | {"data": replace(User.of(live), **fields).secret()["data"]})
+            api.ask("PUT", path_of(live), live | {"metadata": metadata, "data": new["data"]})
             return
+
+
+def change_roles(api: Api, user: User, roles: Mapping[str, str]) -> None:
+    new = user.with_roles(roles)
+    change_user(api, user, tenant=new.tenant, role=new.role, other_tenants=new.other_tenants)
+
+
+def open_first(roles: Mapping[str, str], tenants: Mapping[str, Tenant]) -> dict[str, str]:
+    """So that an archived class is a user's first tenant only if there is no other."""
+    return dict(sorted(roles.items(), key=lambda pair: pair[0] not in tenants or tenants[pair[0]].archived))

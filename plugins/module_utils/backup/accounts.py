@@ -14,10 +14,11 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, TypedDict
 
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import record_of, roles_of
 
 FORMAT = 1
 USERS, TENANT, KIND = "aictl-users", "aictl.cluster/tenant", "aictl.cluster/kind"
-_RECORD, _DELETING = "aictl.cluster/record", "aictl.cluster/deleting"
+_DELETING = "aictl.cluster/deleting"
 # The ConfigMap with what no other object tells any more.
 HISTORY = "account-history"
 _KINDS = ("tenants", "users", "credentials", "models")
@@ -164,7 +165,7 @@ def in_cluster(get: Get, seen: int) -> Accounts:
     models, revision = served_models(get)
     for namespace in _items(get(f"/api/v1/namespaces?labelSelector={TENANT}")):
         own = namespace["metadata"]
-        tenant = fields_of(own["annotations"][_RECORD])
+        tenant = {key: value for key, value in record_of(namespace).items() if key != "format"}
         gid = str(tenant["gid"])
         found.tenants[gid] = entry_of(namespace, tenant)
         if _DELETING in own["annotations"]:
@@ -183,6 +184,6 @@ def in_cluster(get: Get, seen: int) -> Accounts:
         if account := by_name.get(user["name"]):
             found.credentials[str(user["uid"])] = entry_of(account, account["metadata"]["uid"])
         # The first step of a removal takes the password away.
-        if not user["password"] or user["tenant"] in doomed:
+        if not user["password"] or roles_of(user).keys() <= doomed:
             found.removed.append(user["uid"])
     return found

@@ -32,6 +32,10 @@ class Conflict(HostError):
     pass
 
 
+def with_query(path: str, query: str) -> str:
+    return f"{path}{'&' if '?' in path else '?'}{query}"
+
+
 class Api:
     def __init__(self, address: str, conf: Path = ADMIN_CONF, port: int = API_PORT) -> None:
         self.address, self.conf, self.port = address, conf, port
@@ -110,7 +114,7 @@ class Api:
     def watch(self, path: str, version: str, seconds: int) -> Iterator[tuple[str, Item]]:
         """Each change since that version, for so long."""
         options = f"watch=1&allowWatchBookmarks=true&resourceVersion={version}&timeoutSeconds={seconds}"
-        with self._answer("GET", f"{path}?{options}", wait=seconds) as response:
+        with self._answer("GET", with_query(path, options), wait=seconds) as response:
             for event in map(json.loads, response):
                 if event["type"] == "ERROR":
                     raise HostError(f"the API server ends the watch: {event['object'].get('message')}")

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import HostError
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import read_text
-from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api, with_query
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.endpoints import KUBELET_PEM, context_for
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 
@@ -78,7 +78,7 @@ class Informer:
                 elif kind != "BOOKMARK":
                     items[item["metadata"]["uid"]] = _trimmed(item)
             # A server that has lost etcd goes on watching, and sees nothing.
-            api.get(f"{self.path}?limit=1")
+            api.get(with_query(self.path, "limit=1"))
 
     def _run(self) -> None:
         while True:

@@ -38,6 +38,8 @@ def pip_conf(wheels: Sequence[str], mirror: str | None) -> str:
     # These hold also where an image's own settings name another index.
     if links := " ".join(f"{IN_PODS}/{folder}" for folder in sorted(folders)):
         lines.append(f"find-links = {links}")
+    # A distribution's Python refuses pip without this. No pod has root, so it installs only into the home.
+    lines += ["[install]", "break-system-packages = true"]
     return HEADER + "\n".join(lines) + "\n"
 
 

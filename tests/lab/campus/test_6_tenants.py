@@ -67,7 +67,7 @@ def test_a_roster_of_450_is_imported_once(site):
     )
     found = users(site)
     assert (len({user["uid"] for user in found.values()}), found["ann"]["full_name"]) == (451, "安")
-    homes = site.ssh("gpu02", f"stat -c '%a %u' {TENANTS}/*/home/*").splitlines()
+    homes = site.ssh("gpu02", f"stat -c '%a %u' {TENANTS}/homes/*").splitlines()
     assert sorted(homes) == sorted(f"700 {user['uid']}" for user in found.values())
 
 
@@ -124,6 +124,7 @@ def test_a_student_is_kept_to_their_own_things(site, ann, bo):
         ({"spec": volume(secret={"secretName": "ann.job-one"})}, "Secrets named bo."),
         ({"spec": volume(projected={"sources": [{"secret": {"name": "puller"}}]})}, "Secrets named bo."),
         ({"spec": volume(persistentVolumeClaim={"claimName": "cache"})}, "must be used with readOnly"),
+        ({"main": {"volumeMounts": [hers["spec"]["containers"][0]["volumeMounts"][0]]}}, "may mount only the subPaths"),
         ({"spec": {"nodeName": "gpu01"}}, "go round the scheduler"),
         ({"spec": {"priorityClassName": "system-node-critical"}}, "the priority must be"),
     ]
@@ -144,6 +145,20 @@ def test_a_student_is_kept_to_their_own_things(site, ann, bo):
     site.kubectl("--namespace=vision", "wait", "pod/own", "--for=jsonpath={.status.phase}=Failed", "--timeout=120s")
     said = bo.kubectl("logs", "own")
     assert ("ours" in said, "mine" in said, "Permission denied" in said) == (True, False, True)
+
+
+def test_a_teacher_hands_out_and_collects_and_a_cancelled_jobs_log_stays(site, ann, bo, teacher):
+    (folder := teacher.folder / "第一周").mkdir()
+    (folder / "answer").write_text("?")
+    teacher.json("assignment", "hand-out", folder)
+    ann.shell_job("solve", "echo 42 | tee vision/第一周/answer")
+    ann.await_job("solve", "succeeded")
+    ann.run("job", "cancel", "solve", "--yes")
+    copy_of_hers = teacher.json("assignment", "collect", "第一周")["assignment"]["collected_in"] + "/ann/answer"
+    teacher.json("files", "get", copy_of_hers)
+    assert (teacher.folder / "answer").read_text() == "42\n"
+    assert "only an admin" in bo.refusal("files", "get", copy_of_hers)
+    assert teacher.log("solve", "--owner=ann").endswith("\n42\n")
 
 
 def test_no_image_gets_the_runtimes_folder_group_0_or_more_cards(site, bo, tmp_path):

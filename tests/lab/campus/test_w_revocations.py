@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from aictl.teaching.admin.passwords import hashed
+from aictl.teaching.passwords import hashed
 from lab_accounts import is_password_of, records
 from lab_site import needs_lab, until
 from lab_students import Student

@@ -58,7 +58,7 @@ class World:
         self.notes = self.namespace["metadata"]["annotations"]
         (members,) = (item for item in tenant_objects.membership("vision", users) if item["kind"] == "Namespace")
         self.notes |= members["metadata"]["annotations"]
-        self.pods, self.volumes, self.summary = [], [], {}
+        self.pods, self.volumes, self.other_namespaces, self.summary = [], [], [], {}
         self.change_leader()
 
     def change_leader(self):
@@ -87,7 +87,8 @@ class World:
 
     def cluster(self):
         node = {"metadata": {"name": "gpu01"}, "status": {"conditions": [{"type": "Ready", "status": "True"}]}}
-        items = {"namespaces": [self.namespace], "nodes": [node], "persistentvolumes": self.volumes, "pods": self.pods}
+        namespaces = [self.namespace, *self.other_namespaces]
+        items = {"namespaces": namespaces, "nodes": [node], "persistentvolumes": self.volumes, "pods": self.pods}
         return Cluster.of(items, {"data": f"{self.share}/volumes"})
 
     def settle(self):
@@ -129,6 +130,27 @@ def test_a_home_and_shared_count_together_and_a_new_leader_keeps_the_stop(tmp_pa
     (world.folder / "shared/ann").unlink()
     world.settle()
     assert world.marks() == set()
+
+
+@as_root
+def test_a_person_in_two_classes_has_one_account_and_the_larger_limit(tmp_path, hasty):
+    ann = User("ann", "vision", uid=ANN, other_tenants={"speech": "member"})
+    world = World(tmp_path, USUAL_QUOTA | {"disk": "3Mi"}, [ann])
+    speech = Tenant("speech", GID + 100, quota=USUAL_QUOTA | {"disk": "5Mi"}, folder=f"{tmp_path}/tenants/speech.1")
+    second = tenant_objects.namespace(speech, {"registry": None, "addons": []})
+    second["metadata"] |= {"uid": "speech"}
+    second["metadata"]["annotations"]["uid.aictl.cluster/ann"] = str(ANN)
+    world.other_namespaces, world.pods = [second], [pod("anns", "ann")]
+    put(tmp_path / f"tenants/homes/ann.{ANN}/file", 4 * MIB, ANN)
+    for folder in (world.folder, tmp_path / "tenants/speech.1"):
+        (folder / "home").mkdir(parents=True)
+        (folder / f"home/ann.{ANN}").symlink_to(f"../../homes/ann.{ANN}")
+    world.settle()
+    assert world.ended == []
+    put(tmp_path / "tenants/speech.1/shared/more", 2 * MIB, ANN)
+    world.settle()
+    first, other = (accounts[f"user/{ANN}"] for accounts in world.leader.accounts.values())
+    assert (world.ended, first.state, first) == (["anns"], "stopping", other)
 
 
 @as_root
@@ -250,7 +272,7 @@ def test_a_users_own_limits_change_one_at_a_time_and_an_earlier_record_has_none(
     earlier = {"name": "ann", "tenant": "vision", "role": "member", "password": "hash", "uid": ANN}
     user = User(**earlier)
     for stated in ({"disk": "1Ti"}, {"files": "7"}, {"disk": ""}):
-        user = revised({"ann": user}, {"name": "ann", "tenant": "vision", "quota": stated})
+        user = revised(user, {"name": "ann", "tenant": "vision", "quota": stated}, {"vision": Tenant("vision")})
         assert User.of(user.secret()) == user
     assert user.quota == {"files": "7"}
 

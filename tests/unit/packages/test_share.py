@@ -98,12 +98,14 @@ def test_what_leaves_the_list_goes_and_what_was_added_stays(apply, share, top, t
 def test_a_mirror_takes_the_place_of_the_index(apply, share, top, tmp_path):
     apply(mirror=MIRROR)
     settings = top / "config/pip/pip.conf"
-    assert settings.read_text().splitlines()[2:] == [f"index-url = {MIRROR}", "trusted-host = 127.0.0.1:9"]
+    assert settings.read_text().splitlines()[2:4] == [f"index-url = {MIRROR}", "trusted-host = 127.0.0.1:9"]
     assert python_packages.has_site_packages(str(share))
     apply(tiny_wheel(tmp_path, "course"))
     assert settings.read_text().splitlines()[2:] == [
         "index-url = file:///public/python-packages/simple",
         "find-links = /public/python-packages/site",
+        "[install]",
+        "break-system-packages = true",
     ]
 
 

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from aictl.clients.kubernetes import manifest
-from aictl.teaching.admin import carry_over, enrolment, tenants, users
+from aictl.teaching.admin import archive, carry_over, enrolment, removal, tenants, users
 from aictl.teaching.records import all_tenants, all_users, change_user, user_accounts
 from aictl.teaching.user import serving
 from aictl.teaching.user.nodes import ResourceRequest
@@ -91,13 +91,43 @@ def test_removals_and_revocations_outlive_a_restore_and_a_later_user_keeps_the_u
     term.add("art", "left")
     backup, tokens = term.back_up(), {name: account_of(term, name) for name in ("ann", "bob")}
     with term.command() as admin:
-        users.remove(admin, ["left"], evict_jobs=False, delete_data=False)
+        removal.remove(admin, ["left"], evict_jobs=False, delete_data=False)
         users.revoke(admin, "bob")
     term.add("later", "newcomer")
     before = all_users(term.api), all_tenants(term.api)
     term.restore(backup)
     assert (all_users(term.api), all_tenants(term.api)) == before
     assert [name for name, uid in tokens.items() if account_of(term, name) == uid] == ["ann"]
+
+
+def roles(term):
+    return {name: user.roles for name, user in all_users(term.api).items()}
+
+
+def test_who_has_joined_or_left_a_class_and_an_archive_outlive_a_restore(term):
+    term.add("music", "ann", "bob", role="admin")
+    backup = term.back_up()
+    term.add("drama", "ann")
+    with term.command() as admin:
+        removal.remove(admin, ["bob"], evict_jobs=False, delete_data=False, tenant="music")
+    with term.command() as admin:
+        archive.archive(admin, "art", evict_jobs=False)
+    before = all_users(term.api), all_tenants(term.api)
+    assert roles(term) == {"ann": {"music": "admin", "art": "member", "drama": "member"}, "bob": {"art": "member"}}
+    assert before[0]["ann"].tenant == "drama"
+    term.restore(backup)
+    assert (all_users(term.api), all_tenants(term.api)) == before
+    assert list(all_users(term.api, "music")) == ["ann"]
+
+
+def test_a_deleted_tenant_takes_only_those_who_are_in_no_other_also_after_a_restore(term):
+    term.add("music", "ann")
+    backup = term.back_up()
+    with term.command() as admin:
+        tenants.delete(admin, "art", evict_jobs=False, delete_data=False)
+    assert roles(term) == {"ann": {"music": "member"}}
+    term.restore(backup)
+    assert (roles(term), list(all_tenants(term.api))) == ({"ann": {"music": "member"}}, ["music"])
 
 
 def test_nobody_has_an_old_role_when_the_api_is_opened(term):
@@ -139,7 +169,7 @@ def test_a_survivor_that_had_been_cut_off_revives_no_token(term):
 def test_a_host_that_no_command_went_through_knows_of_a_removal_that_it_did_not_see(term):
     backup = term.back_up()
     with term.command() as admin:
-        users.remove(admin, ["bob"], evict_jobs=False, delete_data=False)
+        removal.remove(admin, ["bob"], evict_jobs=False, delete_data=False)
     shutil.rmtree(term.folder)
     shutil.rmtree(term.site.folder / ".aictl")
     term.record()
@@ -150,7 +180,7 @@ def test_a_host_that_no_command_went_through_knows_of_a_removal_that_it_did_not_
 def test_with_every_host_wiped_and_no_share_the_laptop_knows_of_a_removal(term):
     backup = term.back_up()
     with term.command() as admin:
-        users.remove(admin, ["bob"], evict_jobs=False, delete_data=False)
+        removal.remove(admin, ["bob"], evict_jobs=False, delete_data=False)
     shutil.rmtree(term.folder)
     term.restore(backup)
     assert list(all_users(term.api)) == ["ann"]

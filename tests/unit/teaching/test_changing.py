@@ -9,9 +9,9 @@ from functools import partial
 import pytest
 
 from aictl.clients.kubernetes import manifest
-from aictl.teaching.admin import enrolment, tenants, users
-from aictl.teaching.admin.passwords import matches
+from aictl.teaching.admin import enrolment, removal, tenants
 from aictl.teaching.names import OWNER
+from aictl.teaching.passwords import matches
 from aictl.teaching.records import all_tenants, all_users
 from unit.teaching.in_memory import Cluster
 
@@ -78,6 +78,6 @@ def test_a_users_claims_go_with_the_users_data(cluster):
         for name in ("ann", "bob"):
             spec = {"storageClassName": "local"}
             cluster.api.create(manifest("PersistentVolumeClaim", f"of-{name}", "art", {OWNER: name}, spec=spec))
-        users.remove(admin, ["ann"], evict_jobs=False, delete_data=True)
+        removal.remove(admin, ["ann"], evict_jobs=False, delete_data=True)
     left = cluster.api.items("/api/v1/namespaces/art/persistentvolumeclaims", OWNER)
     assert [claim["metadata"]["name"] for claim in left] == ["of-bob"]

@@ -16,10 +16,11 @@ from aictl.teaching.admin import enrolment
 def test_user_add_prints_one_document_when_the_last_copy_of_the_accounts_fails(monkeypatch, capsys):
     @contextmanager
     def failing_at_the_end(*_):
-        yield SimpleNamespace(report=lambda: {"changes": [], "warnings": []})
+        yield SimpleNamespace(api=None, report=lambda: {"changes": [], "warnings": []})
         raise AictlError("gpu01: no space left")
 
     monkeypatch.setattr(user, "account_change", failing_at_the_end)
+    monkeypatch.setattr(user, "tenant_named", lambda _, name: SimpleNamespace(name=name))
     monkeypatch.setattr(enrolment, "enrol", lambda _, __, hand_out: hand_out({"ann": "first"}))
     monkeypatch.setattr(enrolment, "forget_passwords", lambda *_: None)
     monkeypatch.setattr(sys, "argv", ["aictl", "user", "add", "ann", "--tenant=vision", "--json"])

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from aictl.teaching.user.job_objects import templates
+from aictl.teaching.user import job_logs
+from aictl.teaching.user.job_objects import PAYLOAD, templates
 from aictl.teaching.user.payload import aictl_checkpoints
 from aictl.teaching.user.payload.aictl_checkpoints import Checkpoints
 
@@ -65,3 +66,34 @@ def test_a_checkpoint_that_is_cut_short_is_never_the_latest(tmp_path, monkeypatc
     assert (Checkpoints(tmp_path / "share").latest() / "state").read_text() == "10"
     save(12)
     assert sorted(os.listdir(tmp_path / "share")) == ["step-000000010", "step-000000012"]
+
+
+def launched(folder, script, logs):
+    """The real script, with a folder in the place of /job and of /dev/shm."""
+    text = (PAYLOAD / "launch.sh").read_text().replace("/job/", f"{folder}/").replace("/dev/shm", str(folder))
+    (folder / "self_test.sh").write_text(":")
+    (folder / "start.sh").write_text(script)
+    own = {"CHECKPOINTS": folder / "checkpoints", "LOGS": logs, "RUN": "u-1", "POD": "job-a-b-0-x", "NODE": "gpu01"}
+    environment = {f"AICTL_{key}": str(value) for key, value in own.items()} | {"PATH": os.environ["PATH"]}
+    command = ["sh", "-c", text.replace("524288", "2").replace("sleep 3", "sleep 0.2")]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=30)
+
+
+def test_a_job_keeps_its_exit_code_and_a_copy_of_all_that_it_writes(tmp_path):
+    done = launched(tmp_path, "echo out; echo error >&2; sleep 1 & exit 7", tmp_path / "logs")
+    (copy,) = (tmp_path / "logs").iterdir()
+    assert (done.returncode, done.stdout, copy.read_text()) == (7, "out\nerror\n", "out\nerror\n")
+    assert job_logs._COPY.fullmatch(copy.name).group("rank", "run", "pod", "node") == (
+        "0",
+        "u-1",
+        "job-a-b-0-x",
+        "gpu01",
+    )
+
+
+def test_a_copy_that_is_full_or_cannot_be_made_does_not_stop_the_job(tmp_path):
+    (tmp_path / "a file").touch()
+    for logs in (tmp_path / "logs", tmp_path / "a file/logs"):
+        done = launched(tmp_path, "seq 50000", logs)
+        assert (done.returncode, done.stdout.split()[-1]) == (0, "50000")
+    assert [copy.stat().st_size for copy in (tmp_path / "logs").iterdir()] == [1024]

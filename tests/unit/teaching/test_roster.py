@@ -11,6 +11,7 @@ from aictl.teaching.admin.roster import read_roster
 from aictl.teaching.admin.roster_columns import COLUMNS, ssh_keys
 from aictl.teaching.admin.roster_import import placed, write_passwords
 from aictl.teaching.quantities import exact_amount
+from aictl.teaching.records import Tenant
 
 KEY = "ssh-ed25519 " + base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + bytes(range(32))).decode()
 
@@ -50,7 +51,7 @@ def test_a_key_that_is_cut_short_is_refused(length):
 
 def test_passwords_never_replace_an_earlier_file_and_are_private(tmp_path):
     people, roster = [{"name": "a", "tenant": "x", "full_name": "=cmd()"}], tmp_path / "class.xlsx"
-    first, second = (write_passwords(None, roster, people, {"a": password}) for password in ("one", "two"))
+    first, second = (write_passwords(None, roster, people, {"a": own}, {"x": Tenant("x")}) for own in ("one", "two"))
     assert ("one" in first.read_text(), "'=cmd()" in second.read_text(), second.stat().st_mode & 0o77) == (
         True,
         True,

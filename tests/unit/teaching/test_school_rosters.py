@@ -10,9 +10,10 @@ from typer.testing import CliRunner
 from aictl.cli.main import app
 from aictl.errors import BadInput
 from aictl.sheets.table import read_table
+from aictl.teaching.admin.enrolment import revise_all
 from aictl.teaching.admin.roster import read_roster
 from aictl.teaching.admin.roster_columns import COLUMNS
-from aictl.teaching.admin.roster_import import placed
+from aictl.teaching.admin.roster_import import new_classes, placed
 from aictl.teaching.records import Tenant, User
 from field_inputs import field_input
 from unit.sheets.forms import WORKBOOKS, Number, as_csv, as_html, as_xls, as_xlsx, as_xml, workbook
@@ -324,17 +325,23 @@ def test_a_class_is_the_tenant_with_that_name_or_description(folder):
     assert tenants_of(folder, f"学号,班级\n1,{AI}\n2,CS 101\n3,B\n") == [("1", "ai"), ("2", "cs-101"), ("3", "b")]
 
 
-def test_a_class_with_no_tenant_is_named_once_with_the_command_that_makes_it(folder):
-    with pytest.raises(BadInput) as caught:
-        tenants_of(folder, f"学号,班级\n1,{DATA}\n2,{DATA}\n")
-    assert str(caught.value).count(f"aictl tenant create NAME --description '{DATA}'") == 1
+def test_a_class_with_no_tenant_gets_one_however_its_rows_spell_it(folder):
+    text = f"学号,班级\n1,{DATA}\n2,{DATA[:3]} {DATA[3:]}\n3,{AI}\n4,art\n5,Theirs\n"
+    made = new_classes(read_roster(read_table(saved(folder, text), COLUMNS)), TENANTS, ["theirs"]).values()
+    assert sorted((own.name.partition("-")[0], own.title) for own in made) == [
+        ("art", ""),
+        ("class", "Theirs"),
+        ("class", DATA),
+    ]
 
 
-def test_a_teacher_of_two_classes_is_one_user_or_a_clear_error(folder):
-    text = f"工号,姓名,班级\nt1,孙七,{AI}\nt1,孙七,B\n"
-    assert tenants_of(folder, text, "ai") == [("t1", "ai")]
-    with pytest.raises(BadInput, match="t1 is in row 2 too, and a user has one tenant"):
-        tenants_of(folder, text)
+def test_a_teacher_of_two_classes_has_a_role_in_each(folder):
+    text = f"工号,姓名,班级,身份\nt1,孙七,{AI},教师\nt1,孙七,B,学生\n"
+    people = read_roster(read_table(saved(folder, text), COLUMNS))
+    (user,) = revise_all({}, placed(people, None, TENANTS, {}), TENANTS)
+    assert (user.tenant, user.roles) == ("ai", {"ai": "admin", "b": "member"})
+    with pytest.raises(BadInput, match="t1 is in row 2 too, and has one role in a tenant"):
+        tenants_of(folder, text, "ai")
 
 
 def test_another_mail_address_never_changes_a_namesake(folder):

@@ -36,7 +36,7 @@ def aictl(tmp_path_factory):
 def test_it_offers_only_a_users_commands(aictl):
     shown = aictl("--help").stdout
     commands = re.findall(r"(?m)^  (\w+)  ", shown.partition("Commands:")[2])
-    assert commands == ["job", "workspace", "finetune", "serve", "image"]
+    assert commands == ["job", "workspace", "finetune", "serve", "image", "files", "assignment", "class"]
     assert "--site" not in shown
     assert "--user" not in aictl("job", "submit", "--help").stdout
     assert aictl("apply").returncode == 2

@@ -7,7 +7,7 @@ from aictl.cli.area import Area
 from aictl.cli.changes import show_changes, show_nothing, show_notices
 from aictl.cli.output import print_rows, print_table
 from aictl.operations import tenant, timetable, user
-from aictl.queries.accounts import ListTenants, ListUsers, TenantList, UserList
+from aictl.queries.accounts import ListTenants, ListUsers, TenantList, UserList, UserSummary
 from aictl.queries.timetable import ListBookings, Timetable
 from aictl.teaching.admin.disk_use import in_words
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.accounts import size_in_words
@@ -45,10 +45,20 @@ def _tenants(result: TenantList) -> None:
         in_use = ", ".join(f"{key} {used}/{own['quota'][key]}" for key, used in own["used"].items())
         on_disk = f"{size_in_words(own['disk']['bytes'])}, each user up to {own['disk']['user_disk']}"
         each = ", ".join(f"{key} {most}" for key, most in own["user_limits"].items())
-        rows.append(
-            [own["name"], str(own["users"]), ", ".join(own["admins"]), in_use, each, on_disk, own["description"]]
-        )
+        if own["archived"]:
+            in_use, each = "archived", ""
+        called = ", ".join(filter(None, [own["title"], own["description"]]))
+        rows.append([own["name"], str(own["users"]), ", ".join(own["admins"]), in_use, each, on_disk, called])
     print_table(["Tenant", "Users", "Admins", "In use", "Each member", "On disk", "Description"], rows, "No tenants.")
+
+
+def _tenants_of(user: UserSummary) -> list[str]:
+    """Archived ones only if there is no other, since a teacher gathers many."""
+    return [name for name in user["tenants"] if name not in user["archived_tenants"]] or [user["tenant"]]
+
+
+def _roles_of(user: UserSummary) -> list[str]:
+    return ["archived" if name in user["archived_tenants"] else user["roles"][name] for name in _tenants_of(user)]
 
 
 @area.shows(ListUsers)
@@ -56,8 +66,8 @@ def _users(result: UserList) -> None:
     rows = [
         [
             own["name"],
-            own["tenant"],
-            own["role"],
+            ", ".join(_tenants_of(own)),
+            ", ".join(_roles_of(own)),
             str(own["uid"]),
             own["ssh_login"] or "",
             *in_words(own["disk"]),
@@ -83,6 +93,8 @@ area.add(timetable.AddBooking)
 area.add(timetable.RemoveBooking)
 area.add(tenant.EditTenant)
 area.add(tenant.SyncTenants)
+area.add(tenant.ArchiveTenant)
+area.add(tenant.ReopenTenant)
 area.add(tenant.DeleteTenant)
 area.add(user.RemoveUsers)
 area.add(user.WriteCredentials, show_nothing)

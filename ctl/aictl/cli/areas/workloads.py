@@ -61,6 +61,7 @@ def _workspaces(result: WorkspaceList) -> None:
 
 
 area.add(workspace.StopWorkspaces)
+area.add(workspace.SaveWorkspace)
 
 
 @area.shows(serve.StartServing, serve.ChangeKey)

@@ -10,7 +10,7 @@ from aictl.errors import BadInput
 from aictl.site.context import SiteContext
 from aictl.teaching.admin.session import open_admin_session
 from aictl.teaching.names import LIBRARY, PLATFORM, USERS
-from aictl.teaching.records import all_tenants, read_platform_info, user_named
+from aictl.teaching.records import all_tenants, read_platform_info, tenant_named, user_named
 from aictl.teaching.user.access import Access, ImageAccess, Scope
 from aictl.teaching.user.registry import Registry
 from aictl.teaching.user.session import UserSession
@@ -24,13 +24,14 @@ class Impersonation(Access):
 
     context: SiteContext
     user: str
+    tenant: str | None = None
 
     @contextmanager
     def session(self) -> Iterator[UserSession]:
         with open_admin_session(self.context.site) as admin:
             tenant = user_named(admin.api, self.user).tenant
             api = Api(admin.api.cluster, {"token": admin.token(USERS, self.user, _SESSION_S)})
-            yield UserSession.of(api, self.user, tenant)
+            yield UserSession.of(api, self.user, tenant, self.tenant)
 
 
 @dataclass
@@ -38,6 +39,7 @@ class AdminAccess(Access):
     """It sees everyone's work, and has none of its own."""
 
     context: SiteContext
+    tenant: str | None = None
 
     def session(self) -> AbstractContextManager[UserSession]:
         raise BadInput("say whose work this is, with --user NAME or --kubeconfig FILE.", "user_required")
@@ -45,12 +47,12 @@ class AdminAccess(Access):
     @contextmanager
     def scope(self, whole_tenant: bool) -> Iterator[Scope]:
         with open_admin_session(self.context.site) as admin:
-            yield Scope(admin.api, "", None)
+            yield Scope(admin.api, tenant_named(admin.api, self.tenant).name if self.tenant else "", None)
 
     @contextmanager
     def images(self) -> Iterator[ImageAccess]:
         with open_admin_session(self.context.site) as admin:
-            tenants = list(all_tenants(admin.api))
+            tenants = [tenant_named(admin.api, self.tenant).name] if self.tenant else list(all_tenants(admin.api))
             if not (name := admin.platform_info["registry"]) or not read_platform_info(admin.api):
                 yield ImageAccess(admin.platform_info, None, tenants)
                 return
@@ -59,3 +61,6 @@ class AdminAccess(Access):
                 yield ImageAccess(
                     admin.platform_info, Registry(name, ("127.0.0.1", local), admin.api.ca, token, LIBRARY), tenants
                 )
+
+    def withdraw_image(self, repository: str, tag: str) -> None:
+        """The admin can remove only those of the library, and none of them is a saved workspace."""

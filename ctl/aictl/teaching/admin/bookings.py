@@ -11,7 +11,7 @@ from aictl.teaching.admin.lesson_times import span_in_words
 from aictl.teaching.admin.session import AdminSession
 from aictl.teaching.names import TENANT
 from aictl.teaching.quantities import in_words
-from aictl.teaching.records import Tenant, stored, tenant_named
+from aictl.teaching.records import Tenant, require_open, stored, tenant_named
 from aictl.teaching.user.nodes import Nodes
 from aictl.wording import listed, unknown_name
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import timetable
@@ -87,7 +87,8 @@ def _require_room(new: Booking, together: Sequence[Booking], tenant: Tenant, roo
 
 def add(admin: AdminSession, asked: Booking) -> None:
     """It takes the place of the tenant's booking of that name. `asked` has its names as they were typed."""
-    tenant, nodes, registry = tenant_named(admin.api, asked.tenant), Nodes(admin.api), admin.platform_info["registry"]
+    tenant = require_open(tenant_named(admin.api, asked.tenant))
+    nodes, registry = Nodes(admin.api), admin.platform_info["registry"]
     cards = Counter[str]()
     for name, count in asked.cards.items():
         card = nodes.card(name)

@@ -20,7 +20,7 @@ def warn_if_too_small(admin: AdminSession, tenant: Tenant, members: Iterable[Use
     has_mlflow = tenant.mlflow and "mlflow" in admin.platform_info["addons"]
     taken = {key: mlflow_objects.quota_taken(key) if has_mlflow else 0 for key in each}
     quota = {key: exact_amount(tenant.quota[key]) for key in each}
-    people = sum(user.role != "viewer" for user in members)
+    people = sum(user.roles[tenant.name] != "viewer" for user in members)
     fitting = max(0, min((quota[key] - taken[key]) // each[key] for key in each))
     if fitting >= people:
         return

@@ -3,13 +3,14 @@
 `carry_over_access` runs while nobody else reaches the API, so it waits for no pod and no controller.
 """
 
+from dataclasses import replace
 from datetime import datetime
 
 from aictl.clients.kubernetes import encoded, manifest, path_of
-from aictl.teaching.admin import account_copies, ids, tenants, users
+from aictl.teaching.admin import account_copies, ids, removal, tenants, users
 from aictl.teaching.admin.session import AdminSession
-from aictl.teaching.names import TENANT
-from aictl.teaching.records import Tenant, User, all_tenants, all_users
+from aictl.teaching.names import TENANT, roles_of
+from aictl.teaching.records import Tenant, User, all_tenants, all_users, change_user
 from aictl.teaching.user.serving import new_key
 from ansible_collections.aictl.cluster.plugins.module_utils.backup import accounts
 from ansible_collections.aictl.cluster.plugins.module_utils.backup.accounts import Accounts, History, Model
@@ -20,9 +21,9 @@ def _remove_users(admin: AdminSession, present: Accounts) -> None:
     gone = [user for user in all_users(admin.api, with_leaving=True).values() if user.uid in removed]
     for user in gone:
         admin.make(f"user {user.name}", "remove again")
-        users.lock_out(admin, user)
-    for tenant in {user.tenant for user in gone}:
-        users.delete_work(admin, tenant, [user.name for user in gone if user.tenant == tenant])
+        removal.lock_out(admin, user)
+    for tenant in {tenant for user in gone for tenant in user.roles}:
+        removal.delete_work(admin, tenant, [user.name for user in gone if tenant in user.roles])
     for user in gone:
         admin.api.delete(user.secret())
 
@@ -32,7 +33,13 @@ def _keep_users(admin: AdminSession, restored: Accounts, present: Accounts) -> N
         user = User(**entry["value"])
         if uid not in restored.users or entry["value"] != restored.users[uid]["value"]:
             admin.make(f"user {user.name}", "keep as before the restore")
-            admin.api.apply(user.secret())
+            before = User(**restored.users[uid]["value"]).roles if uid in restored.users else {}
+            if before:
+                change_user(admin.api, user, **vars(user))
+            else:
+                admin.api.apply(user.secret())
+            for tenant in before.keys() - user.roles.keys():
+                removal.delete_work(admin, tenant, [user.name])
         # An account's id cannot be chosen, so the tokens from after the backup end as well as the revoked ones.
         account = restored.credentials.get(uid)
         if not account or account["value"] != present.credentials[uid]["value"]:
@@ -84,7 +91,7 @@ def _keep_revocations(admin: AdminSession, present: Accounts) -> dict[str, list[
 
 def _deleted_tenants(admin: AdminSession, present: Accounts) -> list[str]:
     names = {entry["value"]["name"] for entry in present.tenants.values()}
-    with_users = {entry["value"]["tenant"] for entry in present.users.values()}
+    with_users = {tenant for entry in present.users.values() for tenant in roles_of(entry["value"])}
     restored = map(Tenant.of, admin.api.items("/api/v1/namespaces", TENANT))
     # With users and no successor, its namespace was deleted by hand, and that is what a restore is for.
     return [
@@ -97,8 +104,9 @@ def _keep_roles(admin: AdminSession, present: Accounts) -> None:
     for name in deleted:
         # At once, since a later user may have the name of one of its members.
         admin.api.ask("DELETE", f"/apis/rbac.authorization.k8s.io/v1/namespaces/{name}/rolebindings")
-    for name in all_tenants(admin.api).keys() - set(deleted):
-        users.keep_membership(admin, name)
+    for tenant in all_tenants(admin.api).values():
+        if tenant.name not in deleted:
+            users.keep_membership(admin, tenant)
 
 
 def _last_current(admin: AdminSession, backed_up: datetime) -> datetime:
@@ -131,4 +139,5 @@ def carry_over_tenants(admin: AdminSession) -> None:
         tenants.delete_namespace(admin, name, pods_are_gone=True)
     restored = all_tenants(admin.api)
     for tenant in (Tenant(**entry["value"]) for entry in present.tenants.values()):
-        tenants.keep_guards(admin, restored.get(tenant.name, tenant))
+        old = restored.get(tenant.name, tenant)
+        tenants.keep_guards(admin, replace(old, title=tenant.title, archived=tenant.archived, homes=tenant.homes))

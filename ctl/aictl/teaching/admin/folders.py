@@ -1,16 +1,21 @@
 """The hosts' side of tenants and users: folders on the share, and accounts on the login hosts."""
 
+import re
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from aictl.clients.kubernetes import Item
 from aictl.cluster.access import ssh_failure
 from aictl.engine import ssh
-from aictl.errors import AictlError
+from aictl.errors import AictlError, Refused
 from aictl.teaching.admin.session import AdminSession
 from aictl.teaching.records import Tenant, User, all_tenants, home_of
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.objects import (
+    HOMES_WEBHOOK,
+    MUTATING_WEBHOOKS,
+)
 
 _FUNCTIONS = Path(__file__).with_name("folders.sh")
 _TIMEOUT_S = 600
@@ -65,25 +70,53 @@ def note_last_id(admin: AdminSession, number: int) -> None:
     _on_share(admin, [("note_last_id", number)])
 
 
-def _root_of(tenant: Tenant) -> str:
-    return str(Path(tenant.folder or "").parent.parent)
+def _require_homes_webhook(admin: AdminSession) -> None:
+    """Without it, no pod would find a home that has moved."""
+    live = admin.api.find(MUTATING_WEBHOOKS) or {}
+    if not admin.dry_run and HOMES_WEBHOOK not in [webhook["name"] for webhook in live.get("webhooks", [])]:
+        raise Refused("an earlier aictl has set this cluster up. Run `aictl apply` first.", "apply_required")
 
 
 def make_folders(admin: AdminSession, tenant: Tenant, users: Sequence[User]) -> None:
-    if tenant.folder:
-        calls: list[Call] = [("share", _root_of(tenant)), ("tenant", tenant.folder, tenant.gid)]
-        for user in users:
-            home = f"{tenant.folder}/{home_of(user.name, user.uid)}"
-            calls.append(("home", home, user.uid, tenant.gid, "\n".join(user.keys)))
+    """Where the tenant has no `homes` yet, these must be all its members, and the caller stores the new record."""
+    if not tenant.share:
+        return
+    if not tenant.homes:
+        _require_homes_webhook(admin)
+    calls: list[Call] = [("share", tenant.share), ("tenant", str(tenant.folder), tenant.gid)]
+    links = {user.name: f"{tenant.folder}/{home_of(user.name, user.uid)}" for user in users}
+    calls += [("require_movable", link) for link in links.values()]
+    calls += [("home", links[user.name], user.uid, tenant.gid, "\n".join(user.keys)) for user in users]
+    _report(admin, f"tenant {tenant.name}", run(admin, admin.control_plane.host, calls))
+    tenant.homes = f"{tenant.share}/tenants/homes"
+
+
+def real_home(tenant: Tenant, user: User) -> str:
+    if tenant.homes:
+        return f"{tenant.homes}/{user.name}.{user.uid}"
+    return f"{tenant.folder}/{home_of(user.name, user.uid)}"
+
+
+def _erase(admin: AdminSession, tenant: Tenant, paths: Sequence[str]) -> None:
+    if tenant.share:
+        calls = [("share", tenant.share), *(("erase", path) for path in paths)]
         _report(admin, f"tenant {tenant.name}", run(admin, admin.control_plane.host, calls))
 
 
-def delete_folders(admin: AdminSession, tenant: Tenant, users: Sequence[User] | None) -> None:
-    """With no users, the whole tenant's."""
-    if tenant.folder:
-        inner = ["."] if users is None else [home_of(user.name, user.uid) for user in users]
-        calls = [("share", _root_of(tenant)), *(("erase", str(Path(tenant.folder, name))) for name in inner)]
-        _report(admin, f"tenant {tenant.name}", run(admin, admin.control_plane.host, calls))
+def delete_homes(admin: AdminSession, tenant: Tenant, users: Sequence[User]) -> None:
+    links = [f"{tenant.folder}/{home_of(user.name, user.uid)}" for user in users]
+    _erase(admin, tenant, [*(f"{tenant.share}/tenants/homes/{user.name}.{user.uid}" for user in users), *links])
+
+
+def delete_tenant_folder(admin: AdminSession, tenant: Tenant, staying: Collection[int]) -> None:
+    """With its images, and the homes of all who ever were in it, but for the UIDs that are still in use."""
+    if tenant.share:
+        listing = [("share", tenant.share), ("print_names", f"{tenant.folder}/home")]
+        found = (re.fullmatch(r"[a-z0-9-]+\.(\d+)", name) for name in run(admin, admin.control_plane.host, listing))
+        homes = [f"{tenant.share}/tenants/homes/{name[0]}" for name in found if name and int(name[1]) not in staying]
+        # A later tenant may have the same name.
+        images = f"{tenant.share}/platform/registry/docker/registry/v2/repositories/{tenant.name}"
+        _erase(admin, tenant, [*homes, images, str(tenant.folder)])
 
 
 def delete_pvcs(admin: AdminSession, tenant: str, pvcs: Sequence[Item]) -> None:
@@ -102,12 +135,22 @@ def delete_pvcs(admin: AdminSession, tenant: str, pvcs: Sequence[Item]) -> None:
                 admin.api.delete(volume)
 
 
-def keep_logins(admin: AdminSession, users: Sequence[User]) -> None:
-    """Whoever has an SSH key has an account on each login host, and nobody else has."""
+def _login(user: User, first: Tenant, tenants: Mapping[str, Tenant]) -> Call:
+    """An archived class's group could write to its folder. Whoever has no other gets a group of their own."""
+    gids = [tenants[name].gid for name in user.roles if name in tenants and not tenants[name].archived] or [user.uid]
+    return ("login", user.uid, real_home(first, user), gids[0], " ".join(map(str, sorted(gids))))
+
+
+def keep_logins(admin: AdminSession, users: Sequence[User], logged_out: Sequence[User] = ()) -> None:
+    """Whoever has an SSH key has an account on each login host, and nobody else has.
+
+    A session keeps the groups that it began with, so those who have left a tenant are `logged_out`.
+    """
     tenants = all_tenants(admin.api)
     able = [(user, tenant) for user in users if user.keys and (tenant := tenants.get(user.tenant)) and tenant.folder]
     calls: list[Call] = [("only_logins", *(user.login for user, _ in able))]
-    calls += [("login", u.uid, t.gid, f"{t.folder}/{home_of(u.name, u.uid)}") for u, t in able]
+    calls += [_login(user, tenant, tenants) for user, tenant in able]
+    calls += [("end_sessions", user.login) for user in logged_out if user.keys]
     errors = []
     for host in admin.site.with_role("login"):
         try:

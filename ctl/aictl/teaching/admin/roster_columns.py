@@ -7,8 +7,8 @@ from typing import Any
 
 from aictl.errors import BadInput
 from aictl.sheets.words import cleaned, folded
-from aictl.teaching.admin.passwords import checked_password
 from aictl.teaching.names import ROLES, checked
+from aictl.teaching.passwords import checked_password
 from aictl.wording import unknown
 
 COLUMNS = {

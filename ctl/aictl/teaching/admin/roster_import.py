@@ -1,18 +1,16 @@
 """Puts the people of a roster into the cluster's tenants, and writes their first passwords."""
 
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from aictl.errors import BadInput, Finding, InvalidFiles
-from aictl.sheets.words import folded
 from aictl.sheets.write import write_sheet
 from aictl.site.yaml.document import in_file_order
 from aictl.teaching.admin.roster import Person
-from aictl.teaching.records import Tenant, User
-from aictl.wording import listed, shown
+from aictl.teaching.records import Tenant, User, find_tenant
+from aictl.teaching.titles import checked_title, find_alike, name_for
 
 
 def require_classes(people: Sequence[Person]) -> None:
@@ -21,31 +19,28 @@ def require_classes(people: Sequence[Person]) -> None:
         raise InvalidFiles([layout.finding(layout.header_row, None, "no column gives the tenant. Add --tenant.")])
 
 
-def tenant_of_class(class_name: str, tenants: Mapping[str, Tenant]) -> str:
-    """The tenant of that name, or else the one whose name or description differs only in case and punctuation."""
-    if class_name.lower() in tenants:
-        return class_name.lower()
-    wanted = folded(class_name)
-    found = [
-        name for name, tenant in tenants.items() if wanted and wanted in (folded(name), folded(tenant.description))
-    ]
-    if len(found) > 1:
-        raise BadInput(
-            "the class {class_name} fits the tenants {tenants}. Change a description.",
-            "ambiguous_class",
-            class_name=shown(class_name),
-            tenants=listed(found),
-        )
-    if not found:
-        option = f"--description {shlex.quote(class_name[:80])}"
-        raise BadInput(
-            "no tenant has {class_name} as its name or description. "
-            "Run `aictl tenant create NAME {option}`, or `aictl tenant edit` likewise, or add --tenant.",
-            "unknown_class",
-            class_name=shown(class_name),
-            option=option,
-        )
-    return found[0]
+def tenant_of_class(class_name: str, tenants: Mapping[str, Tenant]) -> str | None:
+    """The tenant that has it as its name or its title, or else one whose name, title or description is like it."""
+    if found := find_tenant(class_name, tenants):
+        return found.name
+    return find_alike(class_name, {name: (name, own.title, own.description) for name, own in tenants.items()})
+
+
+def new_classes(people: Sequence[Person], tenants: Mapping[str, Tenant], taken: Collection[str]) -> dict[str, Tenant]:
+    """A tenant for each class that has none. `taken` has the names of all namespaces."""
+    planned: dict[str, Tenant] = {}
+    firsts: dict[str | None, Person] = {}
+    for person in people:
+        firsts.setdefault(person.class_name, person)
+    for class_name, person in firsts.items():
+        try:
+            if class_name and not tenant_of_class(class_name, {**tenants, **planned}):
+                title = checked_title(class_name)
+                name = name_for(title, {*taken, *planned})
+                planned[name] = Tenant(name, title="" if title == name else title)
+        except BadInput as error:
+            raise InvalidFiles([person.record.finding("tenant", str(error))]) from None
+    return dict(sorted(planned.items()))
 
 
 def _is_namesake(person: Person, known: Mapping[str, User]) -> bool:
@@ -58,22 +53,22 @@ def _is_namesake(person: Person, known: Mapping[str, User]) -> bool:
 def placed(
     people: Sequence[Person], tenant: str | None, tenants: Mapping[str, Tenant], known: Mapping[str, User]
 ) -> list[dict[str, Any]]:
-    """The stated fields of each user, with the tenant. `tenant` overrides the roster's classes."""
+    """The stated fields of each user, once for each tenant. `tenant` overrides the roster's classes."""
     errors: list[Finding] = []
-    by_class: dict[str | None, str | None] = {}
-    users: dict[str, tuple[int, dict[str, Any]]] = {}
+    classes = {person.class_name for person in people}
+    by_class = {name: tenant or tenant_of_class(name or "", tenants) for name in classes}
+    users: dict[tuple[str, str | None], tuple[int, dict[str, Any]]] = {}
+    firsts: dict[str, Person] = {}
     for person in people:
-        if not tenant and person.class_name not in by_class:
-            try:
-                by_class[person.class_name] = tenant_of_class(person.class_name or "", tenants)
-            except BadInput as error:
-                by_class[person.class_name] = None
-                errors.append(person.record.finding("tenant", str(error)))
-        stated = {"tenant": tenant or by_class[person.class_name]} | person.stated
-        row, first = users.setdefault(person.name, (person.record.number, stated))
-        if first != stated and first["tenant"] and stated["tenant"]:
-            message = f"{person.name} is in row {row} too, and a user has one tenant and one role. Keep one of them."
+        stated = {"tenant": by_class[person.class_name]} | person.stated
+        row, first = users.setdefault((person.name, stated["tenant"]), (person.record.number, stated))
+        if first.get("role") != stated.get("role"):
+            message = f"{person.name} is in row {row} too, and has one role in a tenant. Keep one of them."
             errors.append(person.record.finding("name", message))
+        twin = firsts.setdefault(person.name, person)
+        if twin.stated.get("password") != stated.get("password", twin.stated.get("password")):
+            message = f"{person.name} has another password in row {twin.record.number}. Give it in that row only."
+            errors.append(person.record.finding("password", message))
         if _is_namesake(person, known):
             message = f"the user {person.name} has another mail address. Give the roster a column Username."
             errors.append(person.record.finding("name", message))
@@ -83,12 +78,22 @@ def placed(
 
 
 def write_passwords(
-    file: Path | None, roster: Path, people: Sequence[Mapping[str, Any]], made: Mapping[str, str]
+    file: Path | None,
+    roster: Path,
+    people: Sequence[Mapping[str, Any]],
+    made: Mapping[str, str],
+    tenants: Mapping[str, Tenant],
 ) -> Path:
     """Never over an earlier import's, which may not have been handed out yet."""
     suffixes = chain([""], (f"-{number}" for number in count(2)))
     beside = (roster.with_name(f"{roster.stem}-passwords{suffix}.csv") for suffix in suffixes)
     file = next(path for path in chain([file] if file else [], beside) if not path.exists())
-    rows = [[p["name"], p.get("full_name", ""), p["tenant"], made[p["name"]]] for p in people if p["name"] in made]
-    write_sheet(file, [["Username", "Full name", "Tenant", "Password"], *rows], mode=0o600)
+    rows: dict[str, list[str]] = {}
+    for person in people:
+        name, tenant = person["name"], tenants[person["tenant"]]
+        if name in made:
+            rows.setdefault(name, [name, person.get("full_name", ""), tenant.name, made[name], tenant.title])
+    table = [["Username", "Full name", "Tenant", "Password", "Title"], *rows.values()]
+    has_titles = any(row[-1] for row in rows.values())
+    write_sheet(file, table if has_titles else [row[:-1] for row in table], mode=0o600)
     return file

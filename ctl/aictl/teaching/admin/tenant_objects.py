@@ -8,10 +8,10 @@ from aictl.site.model import Site
 from aictl.site.tenant_network import egress_rules, in_namespace
 from aictl.teaching.admin.queues import scheduler_of
 from aictl.teaching.names import KIND, OWNER, PLATFORM, ROLES, TENANT, TENANT_OWNER, UID_OF, USERS
-from aictl.teaching.records import RECORD, PlatformInfo, Tenant, User
+from aictl.teaching.records import PlatformInfo, Tenant, User
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.accounts import DEFAULTS, QUOTA_OF, SCRATCH
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.admission import MOST_OBJECTS, SHARED
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import SCHEDULER
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import HAS_HOMES, HOMES, SCHEDULER
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.usage import DEFAULT_LIMITS
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.user_limits import ADMINS
 from ansible_collections.aictl.cluster.plugins.module_utils.services.volumes import MOUNT_LABEL
@@ -42,9 +42,10 @@ def namespace(tenant: Tenant, platform_info: PlatformInfo) -> Item:
     labels = {TENANT: tenant.name, "pod-security.kubernetes.io/enforce": "restricted"}
     if scheduler := scheduler_of(platform_info):
         labels[SCHEDULER] = scheduler
+    if tenant.homes:
+        labels[HAS_HOMES] = "true"
     item = manifest("Namespace", tenant.name, labels=labels)
-    annotations = {
-        RECORD: tenant.as_text(),
+    annotations = tenant.annotations() | {
         "aictl.cluster/gid": str(tenant.gid),
         UID_OF + TENANT_OWNER: str(tenant.gid),
     }
@@ -58,16 +59,19 @@ def role_binding(tenant: str, role: str, accounts: Iterable[tuple[str, str]]) ->
     return manifest(f"{_RBAC}/v1/RoleBinding", f"aictl-{role}", tenant, roleRef=reference, subjects=subjects)
 
 
-def membership(tenant: str, users: Iterable[User]) -> list[Item]:
+def membership(tenant: str, users: Iterable[User], archived: bool = False) -> list[Item]:
     """The UIDs are on the namespace, because that is all that an admission policy can read."""
     users, uids = sorted(users, key=lambda user: user.name), manifest("Namespace", tenant)
     uids["metadata"]["annotations"] = {UID_OF + user.name: str(user.uid) for user in users}
     uids["metadata"]["annotations"] |= {
         QUOTA_OF + u.name: json.dumps(u.quota, sort_keys=True) for u in users if u.quota
     }
-    uids["metadata"]["annotations"][ADMINS] = " ".join(user.name for user in users if user.role == "admin")
+    uids["metadata"]["annotations"][ADMINS] = " ".join(user.name for user in users if user.roles[tenant] == "admin")
     counts = dict.fromkeys(_COUNTED, str(_SPARE_OBJECTS + MOST_OBJECTS * len(users)))
-    bindings = [role_binding(tenant, role, [(USERS, u.name) for u in users if u.role == role]) for role in ROLES]
+    if archived:  # The hub is no member, so the roles would not stop it.
+        counts["pods"] = "0"
+    roles = {user.name: "viewer" if archived else user.roles[tenant] for user in users}
+    bindings = [role_binding(tenant, role, [(USERS, name) for name in roles if roles[name] == role]) for role in ROLES]
     return [manifest("ResourceQuota", "objects", tenant, spec={"hard": counts}), uids, *bindings]
 
 
@@ -131,7 +135,10 @@ def shared_pods_policies(tenant: str) -> list[Item]:
 def volumes(tenant: Tenant, platform_info: PlatformInfo) -> list[Item]:
     """Pod Security allows no host path, so each of the platform's folders is a PVC that is bound beforehand."""
     paths = {"cache": platform_info["cache"]}
-    paths |= {"files": tenant.folder, "public": tenant.folder.rsplit("/", 2)[0] + "/public"} if tenant.folder else {}
+    if tenant.folder:
+        paths |= {"files": tenant.folder, "public": f"{tenant.share}/public"}
+    if tenant.homes:
+        paths[HOMES] = tenant.homes
     found, common = [], {"accessModes": ["ReadWriteMany"], "storageClassName": ""}
     for pvc, path in paths.items():
         name, least = f"{tenant.name}-{tenant.gid}-{pvc}", {"storage": "1"}

@@ -10,7 +10,7 @@ from typing import Any
 
 from aictl.clients.kubernetes import Conflict, encoded, manifest, path_of
 from aictl.errors import AictlError, BadInput, Refused
-from aictl.teaching.admin import account_copies, capacity, folders, ids, queues, tenant_objects, users
+from aictl.teaching.admin import account_copies, capacity, folders, ids, queues, removal, tenant_objects, users
 from aictl.teaching.admin.earlier_models import guard_earlier_models
 from aictl.teaching.admin.mlflow_objects import mlflow
 from aictl.teaching.admin.session import AdminSession
@@ -20,13 +20,16 @@ from aictl.teaching.records import (
     Tenant,
     all_tenants,
     all_users,
+    find_tenant,
     half_deleted,
     half_removed,
     is_being_deleted,
+    require_open,
     tenant_named,
 )
+from aictl.teaching.titles import is_title, name_for
 from aictl.teaching.user.nodes import Nodes
-from aictl.wording import listed
+from aictl.wording import listed, shown
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.accounts import DEFAULTS, DISK, FILES
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.user_limits import BY_DEFAULT, EACH, JOBS
 
@@ -49,7 +52,7 @@ def _keep_pull_secret(admin: AdminSession, tenant: Tenant) -> None:
 
 def _keep_mlflow(admin: AdminSession, tenant: Tenant) -> None:
     builds = admin.platform_info["frameworks"].get("mlflow")
-    if tenant.mlflow and tenant.folder and builds and "mlflow" in admin.platform_info["addons"]:
+    if tenant.mlflow and tenant.folder and not tenant.archived and builds and "mlflow" in admin.platform_info["addons"]:
         items = mlflow(tenant, builds[0]["image"], builds[0]["architectures"], admin.platform_info["url"] or "")
         admin.keep(f"tenant {tenant.name}", items)
         return
@@ -72,7 +75,7 @@ def keep_guards(admin: AdminSession, tenant: Tenant) -> None:
     if admin.api.find(path_of(urgent)) and admin.make(f"tenant {tenant.name}", "delete the quota of urgent jobs"):
         admin.api.delete(urgent)
     _keep_pull_secret(admin, tenant)
-    users.keep_membership(admin, tenant.name)
+    users.keep_membership(admin, tenant)
     # After each member's own policy, since `peers` once opened all pods, and running jobs must not lose theirs.
     admin.keep(f"tenant {tenant.name}", tenant_objects.shared_pods_policies(tenant.name))
 
@@ -115,8 +118,28 @@ def _changed(admin: AdminSession, tenant: Tenant, quota: Mapping[str, str], sett
     return tenant
 
 
-def create(admin: AdminSession, name: str, quota: Mapping[str, str], **settings: Any) -> None:
+def _require_own_title(admin: AdminSession, name: str, title: str | None) -> None:
+    others = {other: tenant for other, tenant in all_tenants(admin.api).items() if other != name}
+    if title and (namesake := find_tenant(title, others)):
+        raise BadInput(
+            "the tenant {other} is called {title} already. Choose another title.",
+            "title_taken",
+            other=namesake.name,
+            title=shown(title),
+        )
+
+
+def name_of_title(admin: AdminSession, title: str) -> str:
+    """That of the tenant which has this title, or else a free one."""
+    if found := find_tenant(title, all_tenants(admin.api) | all_tenants(admin.api, being_deleted=True)):
+        return found.name
+    namespaces = admin.api.items("/api/v1/namespaces")
+    return name_for(title, [item["metadata"]["name"] for item in namespaces])
+
+
+def create(admin: AdminSession, name: str, quota: Mapping[str, str], **settings: Any) -> Tenant:
     """Of a tenant that exists, it changes what is given, so that a run that was cut short can be repeated."""
+    _require_own_title(admin, name, settings.get("title"))
     live = admin.api.find(f"/api/v1/namespaces/{checked('tenant', name)}")
     if live and TENANT not in live["metadata"].get("labels", {}):
         raise Refused(
@@ -125,16 +148,19 @@ def create(admin: AdminSession, name: str, quota: Mapping[str, str], **settings:
     if live and is_being_deleted(live):
         raise half_deleted(name)
     tenant = _changed(admin, Tenant.of(live) if live else Tenant(name, quota=USUAL_QUOTA | BY_DEFAULT), quota, settings)
+    require_open(tenant)
     admin.apply_cluster_objects()
     tenant.gid = tenant.gid or ids.take(admin, 1)[0]
     converge(admin, tenant)
+    return tenant
 
 
 def edit(admin: AdminSession, name: str, quota: Mapping[str, str], **settings: Any) -> None:
     tenant = _changed(admin, tenant_named(admin.api, name), quota, settings)
+    _require_own_title(admin, tenant.name, settings.get("title"))
     admin.apply_cluster_objects()
     converge(admin, tenant)
-    capacity.warn_if_too_small(admin, tenant, all_users(admin.api, name).values())
+    capacity.warn_if_too_small(admin, tenant, all_users(admin.api, tenant.name).values())
 
 
 def sync(admin: AdminSession) -> list[str]:
@@ -145,8 +171,8 @@ def sync(admin: AdminSession) -> list[str]:
         if share_answers:
             try:
                 with_folder = _with_folder(admin, replace(tenant))
-                folders.make_folders(admin, with_folder, [user for user in everyone if user.tenant == tenant.name])
-                tenant.folder = with_folder.folder
+                folders.make_folders(admin, with_folder, [user for user in everyone if tenant.name in user.roles])
+                tenant.folder, tenant.homes = with_folder.folder, with_folder.homes
             except AictlError as error:
                 problems.append(str(error))
                 share_answers = False
@@ -181,12 +207,15 @@ def delete_namespace(admin: AdminSession, name: str, pods_are_gone: bool = False
 
 
 def delete(admin: AdminSession, name: str, evict_jobs: bool, delete_data: bool) -> None:
-    api, subject = admin.api, f"tenant {name}"
-    if admin.is_resumed and not api.find(f"/api/v1/namespaces/{name}"):
-        delete_namespace(admin, name)
+    api, being_deleted = admin.api, all_tenants(admin.api, being_deleted=True)
+    tenant = find_tenant(name, all_tenants(api) | being_deleted)
+    if admin.is_resumed and not tenant:
+        if not is_title(name):
+            delete_namespace(admin, checked("tenant", name))
         return
-    tenant = all_tenants(api, being_deleted=True).get(name) or tenant_named(api, name)
-    users.require_idle(admin, name, None, evict_jobs)
+    tenant = tenant or tenant_named(api, name)
+    name = tenant.name
+    removal.require_idle(admin, name, None, evict_jobs)
     pvcs = api.items(f"/api/v1/namespaces/{name}/persistentvolumeclaims")
     local = [pvc["metadata"]["name"] for pvc in pvcs if pvc["spec"].get("storageClassName") == "local"]
     if local and not delete_data:
@@ -200,19 +229,21 @@ def delete(admin: AdminSession, name: str, evict_jobs: bool, delete_data: bool) 
             "PATCH", f"/api/v1/namespaces/{name}", {"metadata": {"annotations": {DELETING: ""}}}, "merge-patch+json"
         )
         account_copies.save(admin)
-    users.remove(
-        admin, list(all_users(api, name, with_leaving=True)), evict_jobs=True, delete_data=False, with_tenant=True
+    removal.remove(
+        admin, list(all_users(api, name, with_leaving=True)), evict_jobs=True, delete_data=False, tenant=name
     )
     if delete_data:
         if not admin.dry_run:
             for item in mlflow(tenant):
                 api.delete(item)
-        users.await_no_pods(admin, name, "")
+        removal.await_no_pods(admin, name, "")
         folders.delete_pvcs(admin, name, [pvc for pvc in pvcs if pvc["spec"].get("storageClassName")])
-        folders.delete_folders(admin, tenant, None)
+        in_use = all_tenants(api)
+        staying = {user.uid for user in all_users(api).values() if removal.has_other_tenant(user, name, in_use)}
+        folders.delete_tenant_folder(admin, tenant, staying)
     elif tenant.folder:
-        admin.warnings.append(f"its files stay in {tenant.folder}.")
-    if admin.make(subject, "delete its namespace"):
+        admin.warnings.append(f"its files stay in {tenant.folder}, where `home` has a link to each home.")
+    if admin.make(f"tenant {name}", "delete its namespace"):
         delete_namespace(admin, name)
 
 

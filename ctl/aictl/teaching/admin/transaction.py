@@ -11,7 +11,7 @@ from dataclasses import replace
 from aictl.cluster.replication import sync_copies
 from aictl.errors import Refused
 from aictl.site.context import SiteContext
-from aictl.teaching.admin import account_copies, enrolment, tenants, users
+from aictl.teaching.admin import account_copies, enrolment, removal, tenants
 from aictl.teaching.admin.lock import AccountsLock
 from aictl.teaching.admin.session import AdminSession, open_admin_session
 from aictl.teaching.records import all_tenants, all_users
@@ -20,11 +20,11 @@ from aictl.teaching.records import all_tenants, all_users
 def _repair(admin: AdminSession) -> None:
     """It deletes no file and no work: only the command that was asked to may do that."""
     enrolment.complete(admin)
-    being_deleted = all_tenants(admin.api, being_deleted=True)
+    in_use, being_deleted = all_tenants(admin.api), all_tenants(admin.api, being_deleted=True)
     for user in all_users(admin.api, with_leaving=True).values():
-        if user.is_leaving or user.tenant in being_deleted:
-            users.lock_out(admin, user)
-    for tenant in all_tenants(admin.api).values():
+        if user.is_leaving or user.roles.keys() <= being_deleted.keys():
+            removal.lock_out(admin, user)
+    for tenant in in_use.values():
         tenants.keep_guards(admin, tenant)
 
 

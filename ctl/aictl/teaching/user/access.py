@@ -11,7 +11,7 @@ from aictl.clients.kubernetes import Api
 from aictl.command import Command
 from aictl.context import Context
 from aictl.teaching.records import PlatformInfo
-from aictl.teaching.user import registry
+from aictl.teaching.user import file_service, registry
 from aictl.teaching.user.registry import Registry
 from aictl.teaching.user.session import UserSession, session_from_kubeconfig
 
@@ -45,14 +45,21 @@ class Access(ABC):
         with self.session() as session:
             yield ImageAccess(session.platform_info, registry.of_user(session), [session.namespace])
 
+    def withdraw_image(self, repository: str, tag: str) -> None:
+        """So that the hub no longer offers an image that has been removed."""
+        with self.session() as session:
+            file_service.result(session, "withdraw-image", name=repository.rpartition("/")[2], tag=tag)
+
 
 @dataclass
 class KubeconfigAccess(Access):
     file: Path
+    # By its name or its title, in place of the kubeconfig's.
+    tenant: str | None = None
 
     @contextmanager
     def session(self) -> Iterator[UserSession]:
-        yield session_from_kubeconfig(self.file)
+        yield session_from_kubeconfig(self.file, self.tenant)
 
 
 @dataclass(kw_only=True)

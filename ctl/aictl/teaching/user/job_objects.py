@@ -18,6 +18,12 @@ from aictl.teaching.user.pods import Person, add_volume
 # Jobs of Volcano's own kind come from users' older aictl, and may have been stored by it.
 PLAIN, VOLCANO = "batch/v1/Job", "batch.volcano.sh/v1alpha1/Job"
 PAYLOAD = Path(__file__).with_name("payload")
+_OF_THE_POD = {
+    "AICTL_ADDRESS": "status.podIP",
+    "AICTL_NODE": "spec.nodeName",
+    "AICTL_POD": "metadata.name",
+    "AICTL_RUN": "metadata.labels['batch.kubernetes.io/controller-uid']",
+}
 
 
 class Template(TypedDict):
@@ -65,6 +71,7 @@ class Job:
             "AICTL_PEER": f"{name}-",
             "AICTL_DOMAIN": name,
             "AICTL_CHECKPOINTS": f"{person.home}/jobs/{self.name}",
+            "AICTL_LOGS": f"{person.home}/.job-logs/{person.tenant.name}/{self.name}",
         }
 
     def payload(self) -> dict[str, str | bytes]:
@@ -75,7 +82,7 @@ class Job:
 def finish_pod(template: Item, job: Job, person: Person) -> None:
     spec = template["spec"]
     spec |= {"restartPolicy": "Never", "priorityClassName": f"aictl-{job.priority}"}
-    for variable, path in (("AICTL_ADDRESS", "status.podIP"), ("AICTL_NODE", "spec.nodeName")):
+    for variable, path in _OF_THE_POD.items():
         spec["containers"][0]["env"].append({"name": variable, "valueFrom": {"fieldRef": {"fieldPath": path}}})
     add_volume(template, "job", {"secret": {"secretName": person.secret_name("job", job.name)}}, {"/job": ""})
     if job.max_nodes > 1:

@@ -1,13 +1,11 @@
-"""Submits jobs, and follows, resizes and cancels them."""
+"""Submits jobs, and lists and resizes them."""
 
-import time
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple, TypedDict
 
 from aictl.clients.kubernetes import Api, Item, encoded, manifest, path_of
-from aictl.errors import AictlError, BadInput, Refused
+from aictl.errors import BadInput, Refused
 from aictl.teaching.names import NAME, OWNER, checked
 from aictl.teaching.quantities import cards_in, slice_gb_in
 from aictl.teaching.records import RECORD, stored
@@ -26,7 +24,7 @@ from aictl.teaching.user.job_reasons import reasons, waits_in
 from aictl.teaching.user.listing import collection, one_named, owned
 from aictl.teaching.user.nodes import Nodes
 from aictl.teaching.user.placement import place
-from aictl.teaching.user.session import UserSession
+from aictl.teaching.user.session import UserSession, memberships
 from aictl.teaching.user.throughput import last_throughput
 from aictl.wording import unknown_name
 
@@ -35,7 +33,6 @@ ENDED = ("succeeded", "failed")
 MOST_BYTES = 900_000
 TOO_LARGE = "the files are too large to go with a job, over 900 kB. Put them in your home, through a workspace."
 _PHASES = {"Completed": "succeeded", "Failed": "failed", "Aborted": "failed", "Terminated": "failed"}
-_INDEX_LABELS = ("batch.kubernetes.io/job-completion-index", "volcano.sh/task-index")
 
 
 class Submission(NamedTuple):
@@ -98,8 +95,24 @@ def _check(job: Job) -> Template:
     return template
 
 
+def _require_own_checkpoints(session: UserSession, name: str) -> None:
+    """They lie in the home under the job's name, and all of a person's classes have that one home."""
+    for other in memberships(session.api):
+        if other["name"] != session.namespace and not other["archived"]:
+            namesakes = owned(session.api, PLAIN, other["name"], "job", session.person.name, name)
+            if not all(map(has_ended, namesakes)):
+                raise BadInput(
+                    "you have a job {name} in {tenant} too, and both would write the same checkpoints. "
+                    "Choose another name.",
+                    "name_taken",
+                    name=name,
+                    tenant=other["name"],
+                )
+
+
 def submit(session: UserSession, job: Job, dry_run: bool) -> Submission:
     person, volcano, template = session.person, "volcano" in session.platform_info["addons"], _check(job)
+    _require_own_checkpoints(session, job.name)
     words = [f"/job/{word}" if word in job.files else word for word in job.words or template["default"]]
     resources = replace(job.resources, environment=job.environment(person) | dict(job.resources.environment))
     labels, command = person.labels("job", job.name), ["sh", "/job/launch.sh", *words]
@@ -176,41 +189,24 @@ def report(api: Api, tenant: str = "", owner: str | None = None, with_throughput
     return found
 
 
+def by_name(session: UserSession, owner: str | None = None) -> dict[str, Item]:
+    found = _jobs(session.api, session.namespace, owner or session.person.name)
+    return {item["metadata"]["labels"][NAME]: item for item in found}
+
+
 def job_named(session: UserSession, name: str, owner: str | None = None) -> Item:
-    return one_named("job", name, _jobs(session.api, session.namespace, owner or session.person.name))
+    return one_named("job", name, by_name(session, owner).values())
 
 
-def logs(session: UserSession, name: str, owner: str | None, rank: int, follow: bool) -> Iterator[str]:
-    """Of each pod that has had this rank, oldest first."""
-    seen: set[str] = set()
-    while True:
-        item = job_named(session, name, owner)
-        pods = _pods_of(item, owned(session.api, "Pod", session.namespace, "job", owner or session.person.name, name))
-        ranked = [pod for pod in pods if str(rank) in map(pod["metadata"]["labels"].get, _INDEX_LABELS)]
-        for pod in ranked:
-            if pod["status"]["phase"] != "Pending" and pod["metadata"]["uid"] not in seen:
-                yield f"--- {pod['metadata']['name']} on {pod['spec'].get('nodeName')}"
-                seen.add(pod["metadata"]["uid"])
-                try:
-                    yield from session.api.lines(f"{path_of(pod)}/log", follow="true" if follow else "")
-                except Refused:
-                    raise
-                except AictlError as error:  # Its node may be gone, and later pods still have something to say.
-                    yield f"--- {error}"
-        if not follow or _state(item, pods) in ENDED:
-            break
-        time.sleep(1)
-    if not seen:
-        raise AictlError(
-            "rank {rank} of {name} has no log yet. `aictl job list` says why.", "no_log", rank=rank, name=name
-        )
+def has_ended(item: Item) -> bool:
+    return _state(item, []) in ENDED
 
 
 def scale(session: UserSession, name: str, nodes: int, dry_run: bool) -> bool:
     """Says whether that is a change."""
     item = job_named(session, name)
     record, (size, spec) = stored(item["metadata"]["annotations"][RECORD]), parts_of(item)
-    if _state(item, []) in ENDED:
+    if has_ended(item):
         raise Refused("{name} has ended. Cancel it, and submit it again.", "job_ended", name=name)
     if not record["min_nodes"] <= nodes <= record["max_nodes"]:
         span = "{min_nodes} to {max_nodes}".format(**record)

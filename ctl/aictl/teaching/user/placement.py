@@ -51,6 +51,8 @@ def place(
     # The UID has no entry in the image's passwd, and Python then looks here.
     environment = {"HOME": person.home, "USER": person.name, "PYTHONUNBUFFERED": "1"}
     environment |= {"AICTL_VENDOR": card.vendor if card else "cpu", "AICTL_CARDS": str(resources.cards)}
+    # pip finds the site's own packages there, unless its user has told it otherwise.
+    environment["XDG_CONFIG_DIRS"] = "/public/python-packages/config:/etc/xdg"
     if "mlflow" in session.platform_info["addons"] and person.tenant.mlflow:
         environment |= {"MLFLOW_TRACKING_URI": f"http://mlflow:{MLFLOW_PORT}"}
     if card and card.vendor == "ascend":

@@ -147,6 +147,14 @@ class Registry:
                 yield {"image": f"{repository}:{tag}", "digest": digest_of(content), "architectures": architectures}
 
 
+def required(registry: Registry | None) -> Registry:
+    if not registry:
+        raise Refused(
+            "the cluster has no registry. The admin adds it to platform.addons, and runs `aictl apply`.", "no_registry"
+        )
+    return registry
+
+
 def address_of(platform_info: PlatformInfo) -> str:
     """What users dial. A cluster that an earlier aictl set up tells only the name."""
     return str(platform_info.get("registry_address") or platform_info["registry"])

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypedDict, cast
 
 import yaml
 
@@ -12,8 +12,46 @@ from aictl.clients.kubernetes import Api, Conflict, Item, manifest
 from aictl.errors import AictlError, BadInput, Refused
 from aictl.teaching.names import NAME, SLICE, SLICE_MEMORY, UID_OF, USERS
 from aictl.teaching.quantities import as_asked, exact_amount
-from aictl.teaching.records import PlatformInfo, Tenant, read_platform_info
+from aictl.teaching.records import PlatformInfo, Tenant, read_platform_info, require_open
+from aictl.teaching.titles import find_class
 from aictl.teaching.user.pods import Person
+from aictl.wording import unknown_name
+
+
+class Membership(TypedDict):
+    name: str
+    title: str
+    role: str
+    archived: bool
+
+
+def memberships(api: Api) -> list[Membership]:
+    """The caller's, with the first tenant first. A cluster that an earlier aictl has set up tells none."""
+    try:
+        found = api.items("/apis/tenancy.aictl.cluster/v1/memberships")
+    except Refused as error:
+        if error.code == "credentials_expired":
+            raise
+        return []
+    return [
+        Membership(name=own["metadata"]["name"], title=own["title"], role=own["role"], archived=own["archived"])
+        for own in found
+    ]
+
+
+def _chosen_tenant(api: Api, usual: str, asked: str | None) -> str:
+    """Last term's kubeconfig names last term's class, and serves for the next one too."""
+    own = {membership["name"]: membership for membership in memberships(api)}
+    if asked:
+        if not (found := find_class(asked, {name: own[name]["title"] for name in own} or {usual: ""})):
+            raise unknown_name("class", asked, [own[name]["title"] or name for name in own], "--tenant")
+        return found
+    choices = [name for name in own if not own[name]["archived"]]
+    if usual in choices or not own:
+        return usual
+    if choices:
+        return choices[0]
+    return usual if usual in own else next(iter(own))
 
 
 @dataclass
@@ -23,8 +61,8 @@ class UserSession:
     platform_info: PlatformInfo
 
     @classmethod
-    def of(cls, api: Api, name: str, tenant: str) -> "UserSession":
-        namespace = api.ask("GET", f"/api/v1/namespaces/{tenant}")
+    def of(cls, api: Api, name: str, usual_tenant: str, asked_tenant: str | None = None) -> "UserSession":
+        namespace = api.ask("GET", f"/api/v1/namespaces/{_chosen_tenant(api, usual_tenant, asked_tenant)}")
         person = Person(name, int(namespace["metadata"]["annotations"][UID_OF + name]), Tenant.of(namespace))
         return cls(api, person, read_platform_info(api) or cast(PlatformInfo, {}))
 
@@ -41,6 +79,7 @@ class UserSession:
             )
 
     def require_quota(self, limits: Mapping[str, str], count: int) -> None:
+        require_open(self.person.tenant)
         quota = self.api.ask("GET", f"/api/v1/namespaces/{self.namespace}/resourcequotas/tenant")["spec"]["hard"]
         for key, each in limits.items():
             if key == SLICE_MEMORY and f"requests.{key}" not in quota:
@@ -115,7 +154,7 @@ def _read_kubeconfig(file: Path) -> tuple[Api, str]:
         ) from None
 
 
-def session_from_kubeconfig(file: Path) -> UserSession:
+def session_from_kubeconfig(file: Path, asked_tenant: str | None = None) -> UserSession:
     api, tenant = _read_kubeconfig(file)
     review = api.ask("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", {})
     prefix, _, name = review["status"]["userInfo"]["username"].rpartition(":")
@@ -125,4 +164,4 @@ def session_from_kubeconfig(file: Path) -> UserSession:
             "invalid_credentials",
             file=file,
         )
-    return UserSession.of(api, name, tenant)
+    return UserSession.of(api, name, tenant, asked_tenant)

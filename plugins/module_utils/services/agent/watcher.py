@@ -177,23 +177,32 @@ class Watcher:
                 usage.note(spans)
 
 
+def _stored_folders(tenants: Path) -> list[tuple[Path, str, str]]:
+    """Each with its tenant and its user. Several tenants may have a link to one home, and the newest is charged."""
+    found: dict[str, tuple[Path, str, str]] = {}
+    for folder in sorted(tenants.glob("*.[0-9]*"), key=lambda own: own.suffix):
+        tenant = folder.name.partition(".")[0]
+        for home in folder.glob("home/*"):
+            # The ledger knows it by its first path.
+            first = found.get(home.name, (home,))[0]
+            found[home.name] = (first, tenant, home.name.partition(".")[0])
+        if (folder / "shared").is_dir():
+            found[str(folder)] = (folder / "shared", tenant, "")
+    return list(found.values())
+
+
 def record_storage() -> None:
     """Once a day for each home and shared folder, by whichever monitoring host comes first."""
     own = shared.settings()
     if not (own["is_server"] and own["share"]):
         return
-    for folder in (
-        path for pattern in ("*/home/*", "*/shared") for path in Path(own["share"], "tenants").glob(pattern)
-    ):
+    for folder, tenant, user in _stored_folders(Path(own["share"], "tenants")):
         with ledger.opened() as usage:
             if usage.find(key := f"{folder} {int(time.time() // _DAY)}"):
                 continue
             # It exits 1 if a file goes while it counts, and the sum is still good.
-            if size := attempt("nice", "du", "-sx", "--block-size=1", folder, timeout=_HOUR).stdout.partition("\t")[0]:
-                tenant, *_unused, user = (
-                    part.partition(".")[0] for part in folder.relative_to(Path(own["share"], "tenants")).parts
-                )
-                facts = {"tenant": tenant, "user": user if folder.parent.name == "home" else "", "bytes": int(size)}
+            if size := attempt("nice", "du", "-sxD", "--block-size=1", folder, timeout=_HOUR).stdout.partition("\t")[0]:
+                facts = {"tenant": tenant, "user": user, "bytes": int(size)}
                 usage.note([Span(key, "storage", str(folder), now := time.time(), now, True, json.dumps(facts))])
 
 

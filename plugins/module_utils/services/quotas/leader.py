@@ -6,7 +6,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ansible_collections.aictl.cluster.plugins.module_utils.common.execution import HostError
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
@@ -58,6 +58,8 @@ class Cluster:
 
     tenants: dict[str, Tenant]
     volumes: dict[str, list[Volume]] = field(default_factory=lambda: defaultdict(list))
+    # By UID, oldest first.
+    tenants_of: dict[int, list[Tenant]] = field(default_factory=lambda: defaultdict(list))
     # By namespace and owner, or PVC.
     pods_of: dict[tuple[str, str], list[Item]] = field(default_factory=lambda: defaultdict(list))
     pods_on: dict[tuple[str, str], list[Item]] = field(default_factory=lambda: defaultdict(list))
@@ -69,6 +71,10 @@ class Cluster:
     @classmethod
     def of(cls, items: Mapping[str, Sequence[Item]], classes: Mapping[str, str]) -> Cluster:
         found = cls(tenants_in(items["namespaces"]))
+        for tenant in sorted(found.tenants.values(), key=lambda own: own.gid):
+            if tenant.folder:
+                for uid in tenant.uids.values():
+                    found.tenants_of[uid].append(tenant)
         for volume in volumes_in(items["persistentvolumes"], classes):
             found.volumes[volume.namespace].append(volume)
         for pod in filter(is_live, items["pods"]):
@@ -146,19 +152,28 @@ class Readings:
         return Measurement(Use(*report["volumes"][volume.name]), self.now - _REPORT_AGE_S, report.get("free_bytes"))
 
 
+def _limit_of(user: str, tenants: Sequence[Tenant]) -> tuple[Use, bool]:
+    """A person has one home, and so one limit: the largest that an open class gives them."""
+    limits = [tenant.limit_of(user) for tenant in tenants if not tenant.is_archived] or [tenants[-1].limit_of(user)]
+    return most(limit for limit, _unused in limits), any(tenant.limit_of(user)[1] for tenant in tenants)
+
+
 def _users(tenant: Tenant, readings: Readings) -> Iterator[Subject]:
+    """A user who is in several tenants has the same account in each, and it is judged alike."""
     cluster, share = readings.cluster, tenant.share
-    shared = Area(f"{tenant.folder}/shared", share)
     images = Area(f"{share}/platform/registry/docker/registry/v2", share, REGISTRY)
     for name, uid in tenant.uids.items():
         inherits: bool | None = None
+        theirs = cluster.tenants_of[uid]
         if name == TENANT_OWNER:
             limit = volume_limit(tenant.quota["storage"])
             areas = [Area(f"{tenant.folder}/mlflow", share, owner=uid)]
         else:
-            limit, inherits = tenant.limit_of(name)
-            areas = [Area(f"{tenant.folder}/home/{name}.{uid}", share, owner=uid), shared]
-        found, pods = readings.of_owner(uid, areas), cluster.pods_of[tenant.name, name]
+            limit, inherits = _limit_of(name, theirs)
+            # With the slash, `find` goes through the link to the home.
+            areas = [Area(f"{theirs[0].folder}/home/{name}.{uid}/", share, owner=uid)]
+            areas += [Area(f"{own.folder}/shared", share) for own in theirs]
+        found, pods = readings.of_owner(uid, areas), [pod for own in theirs for pod in cluster.pods_of[own.name, name]]
         if uid in cluster.sessions:
             areas += [Area(own, own, LOOSE) for own in readings.free]
         yield Subject(f"user/{uid}", name, found, limit, inherits, areas, pods, uid in cluster.sessions)
@@ -232,11 +247,19 @@ class Leader:
         self._images_cut_at[subject.key] = account.use.bytes
         return cluster.registry_pods
 
+    def _new_account(self, key: str, predates_limits: bool) -> Account:
+        """Whoever joins another tenant brings their account along."""
+        if key.startswith("user/"):
+            for accounts in self.accounts.values():
+                if key in accounts:
+                    return replace(accounts[key])
+        return Account(predates_limits=predates_limits)
+
     def _enforce(self, api: Api, tenant: Tenant, readings: Readings) -> list[tuple[Subject, Account]]:
         subjects = [*(_users(tenant, readings) if tenant.folder else ()), *_volumes(tenant, readings)]
         known = self.accounts.get(name := f"{tenant.name}.{tenant.gid}", {})
         is_old = tenant.predates_limits and not known
-        evaluated = [(subject, known.get(subject.key) or Account(predates_limits=is_old)) for subject in subjects]
+        evaluated = [(own, known.get(own.key) or self._new_account(own.key, is_old)) for own in subjects]
         self.accounts[name] = {subject.key: account for subject, account in evaluated}
         for subject, account in evaluated:
             limit, inherits = subject.limit, account.predates_limits if subject.inherits is None else subject.inherits
@@ -251,7 +274,8 @@ class Leader:
                 api.patch(f"/api/v1/namespaces/{tenant.name}", {"metadata": {"annotations": changed}})
         for subject, account in evaluated:
             for pod in self._pods_to_end(subject, account, readings.cluster):
-                if not _is_ending(pod):
+                is_here = subject.kind == "images" or pod["metadata"]["namespace"] == tenant.name
+                if is_here and not _is_ending(pod):
                     print(f"ending {tenant.name}/{pod['metadata']['name']}: {account.reason(subject.name)}", flush=True)
                     with logging_errors("ending a pod"):
                         end_pod(api, pod)

@@ -15,7 +15,7 @@ from pathlib import Path
 from ansible_collections.aictl.cluster.plugins.module_utils.common.files import read_text
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.informer import Informer, client, logging_errors
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import KUBELET_CONF
-from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas import notices, processes
+from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas import notices, processes, uploads
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.accounts import (
     GIB,
     MIB,
@@ -134,7 +134,8 @@ class Node:
         with logging_errors("reading the volumes"):
             volumes = volumes_in(self.volumes.items(), self.settings["classes"])
         own = [volume for volume in volumes if volume.node == self.settings["node"]]
-        report = Report(sessions=sorted(sessions)) | self._deleted_report(uids) | self._volume_report(own, bool(uids))
+        report = Report(sessions=sorted(sessions | uploads.recent()))
+        report |= self._deleted_report(uids) | self._volume_report(own, bool(uids))
         report["idle_cards"] = self.idle_cards.minutes()
         with logging_errors("reporting"):
             self._send({key: value for key, value in report.items() if value not in ([], {})})

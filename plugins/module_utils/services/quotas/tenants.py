@@ -18,7 +18,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.acco
     Use,
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.services.quotas.walks import Area
-from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import TENANT, UID_OF
+from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import TENANT, UID_OF, record_of
 
 # On a Node: what only that host can see.
 REPORT = "aictl.cluster/disk-use"
@@ -29,7 +29,7 @@ _BYTES_PER_FILE, _FEWEST_FILES = 16384, 10000
 class Report(TypedDict, total=False):
     """What is empty is left out."""
 
-    # The UIDs that are logged in.
+    # The UIDs that are logged in, or whose files the file service has just changed.
     sessions: list[int]
     # The minutes for which each workspace has not used its card, by its uid.
     idle_cards: dict[str, int]
@@ -56,7 +56,8 @@ class Tenant:
         self.metadata = namespace["metadata"]
         self.name: str = self.metadata["name"]
         self.annotations: dict[str, str] = self.metadata["annotations"]
-        record = json.loads(self.annotations["aictl.cluster/record"])
+        record = record_of(namespace)
+        self.is_archived = bool(record.get("archived"))
         self.gid: int = record["gid"]
         self.folder: str | None = record["folder"]
         self.quota: dict[str, str] = record["quota"]

@@ -12,6 +12,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import ENDED, Item
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import limits
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
+    HOMES,
     OWNER,
     TENANT_OWNER,
     collection,
@@ -23,7 +24,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.nam
 
 # On a PVC or a pod that its owner opens to the whole tenant.
 SHARED = "aictl.cluster/shared"
-_TENANT_PVCS = {"files", "public", "cache"}
+_TENANT_PVCS = {"files", "public", "cache", HOMES}
 KIB, MIB = 1 << 10, 1 << 20
 # By group. All that users can make, and what controllers make of it.
 COUNTED = {

@@ -9,7 +9,9 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.informer import Informer, Lease, logging_errors
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.kubectl import ADMIN_CONF
+from ansible_collections.aictl.cluster.plugins.module_utils.services.files import deadlines
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import (
+    homes,
     image_pulls,
     job_queue,
     kueue_upkeep,
@@ -20,6 +22,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy imp
 )
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
     COHORT,
+    HAS_HOMES,
     KUEUE_API,
     SCHEDULER,
     TENANT,
@@ -44,6 +47,7 @@ class Controller:
         self._cohort: object = None
         self._scheduler_kept_at = 0.0
         self._has_lessons = False
+        self._deadlines = deadlines.Deadlines(address)
 
     def _items(self, path: str) -> list[Item]:
         """It follows each list from the time that it first needs it."""
@@ -92,7 +96,8 @@ class Controller:
         kueue_upkeep.protect_workspaces(api, pods)
 
     def _keep_lessons(self, api: Api, tenants: dict[str, Item]) -> None:
-        bookings, now = timetable.bookings_in(tenants.values()), time.time()
+        in_use = [own for own in tenants.values() if "deletionTimestamp" not in own["metadata"]]
+        bookings, now = timetable.bookings_in(in_use), time.time()
         booked = timetable.booked(bookings, now)
         self._has_lessons = bool(booked)
         if not bookings and _PODS not in self._informers:
@@ -113,11 +118,17 @@ class Controller:
             schedulers = {own["metadata"]["labels"].get(SCHEDULER) for own in tenants.values()}
             with logging_errors("keeping the timetable"):
                 self._keep_lessons(api, tenants)
+            if moved := {name for name, own in tenants.items() if HAS_HOMES in own["metadata"]["labels"]}:
+                with logging_errors("replacing pods whose homes have moved"):
+                    homes.replace_stranded(api, (p for p in self._items(_PODS) if p["metadata"]["namespace"] in moved))
             with logging_errors("keeping the scheduler's shares"):
                 if "kueue" in schedulers:
                     self._keep_kueue(api)
                 if "volcano" in schedulers:
                     volcano.keep_shares(api, volcano.deserved(tenants, self._items(_NODES), self._items(_PODS)))
+        if tenants:
+            with logging_errors("keeping the deadlines"):
+                self._deadlines.keep(self._items(deadlines.PATH), tenants)
         self._advance(api, tenants)
 
     def run(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable
 
@@ -13,6 +14,10 @@ TENANT_OWNER = "aictl-tenant"
 USERS_GROUP = "system:serviceaccounts:aictl-users"
 _USER_PREFIX = "system:serviceaccount:aictl-users:"
 UID_OF = "uid.aictl.cluster/"
+# On a tenant's namespace: more fields of its record, which the students' aictl of the first release would refuse.
+MORE_RECORD = "aictl.cluster/record-more"
+# The PVC with everyone's homes, and the label of a namespace that has it.
+HOMES, HAS_HOMES = "aictl-homes", "aictl.cluster/homes"
 # On a tenant's namespace, where the cluster has Kueue or Volcano.
 SCHEDULER = "aictl.cluster/scheduler"
 KUEUE, KUEUE_API = "kueue.x-k8s.io/", "/apis/kueue.x-k8s.io/v1beta2"
@@ -32,6 +37,17 @@ def user_of(username: str) -> str | None:
 
 def owner_of(item: Item) -> str:
     return str((item["metadata"].get("labels") or {}).get(OWNER, ""))
+
+
+def record_of(namespace: Item) -> Item:
+    """A tenant's."""
+    annotations = namespace["metadata"]["annotations"]
+    return {**json.loads(annotations["aictl.cluster/record"]), **json.loads(annotations.get(MORE_RECORD, "{}"))}
+
+
+def roles_of(user: Item) -> dict[str, str]:
+    """From a user's record: the role in each tenant, with the first tenant first."""
+    return {user["tenant"]: user["role"], **dict(sorted(user.get("other_tenants", {}).items()))}
 
 
 def members_of(namespace: Item) -> set[str]:

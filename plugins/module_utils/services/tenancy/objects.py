@@ -8,6 +8,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.endpoints impor
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import admission, authorization
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.names import (
+    HAS_HOMES,
     OWNER,
     SCHEDULER,
     TENANT,
@@ -24,7 +25,8 @@ _FOLDER = Path("/etc/kubernetes/aictl")
 _KUBECONFIG = _FOLDER / "tenancy-webhook.json"
 # A whole class starts its workspaces in the same moment. This is the most that Kubernetes allows.
 _ADMISSION_S = 30
-_RBAC = "rbac.authorization.k8s.io"
+MUTATING_WEBHOOKS = f"/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/{_NAME}"
+HOMES_WEBHOOK = f"homes.{GROUP}"
 
 
 def _authorization() -> Item:
@@ -96,7 +98,12 @@ def _mutations(ca: str) -> list[Item]:
             ("kueue.x-k8s.io", "v1beta2", "workloads"),
         )
     )
+    homes = {
+        "clientConfig": {"url": f"https://{ADDRESS}:{PORT}/homes", "caBundle": ca},
+        "namespaceSelector": {"matchLabels": {HAS_HOMES: "true"}},
+    }
     return [
+        common | homes | {"name": HOMES_WEBHOOK, "rules": [pods], "objectSelector": _OF_A_MEMBER},
         common | {"name": f"work.{GROUP}", "rules": [pods, jobs], "objectSelector": _OF_A_MEMBER},
         common | {"name": f"workloads.{GROUP}", "rules": [workloads]},
     ]
@@ -142,7 +149,7 @@ def registrations(ca: str) -> dict[str, Item]:
             "kind": "ValidatingWebhookConfiguration",
             "webhooks": [_admission(ca)],
         },
-        f"/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/{_NAME}": {
+        MUTATING_WEBHOOKS: {
             "apiVersion": "admissionregistration.k8s.io/v1",
             "kind": "MutatingWebhookConfiguration",
             "webhooks": _mutations(ca),

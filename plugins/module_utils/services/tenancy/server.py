@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import hashlib
+import itertools
 import json
 import re
 import socketserver
@@ -25,9 +26,11 @@ from ansible_collections.aictl.cluster.plugins.module_utils.kube.api import Api,
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.endpoints import PKI
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.informer import logging_errors
 from ansible_collections.aictl.cluster.plugins.module_utils.kube.items import Item
+from ansible_collections.aictl.cluster.plugins.module_utils.services.files import members, routes, stream
 from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy import (
     admission,
     authorization,
+    homes,
     kueue,
     objects,
     summaries,
@@ -38,6 +41,7 @@ from ansible_collections.aictl.cluster.plugins.module_utils.services.tenancy.nam
 
 _ROOT = f"/apis/{summaries.GROUP}/{summaries.VERSION}"
 _LIST = re.compile(rf"{re.escape(_ROOT)}/namespaces/([a-z0-9-]+)/([a-z]+)")
+_FILES = re.compile(rf"{re.escape(_ROOT)}/namespaces/([a-z0-9-]+)/files/([a-z-]+)/proxy\?(.*)")
 # The API server logs an error for as long as it finds none.
 _NO_SCHEMAS: dict[str, Item] = {
     "/openapi/v2": {"swagger": "2.0", "info": {"title": "aictl-tenancy", "version": "1"}, "paths": {}},
@@ -60,8 +64,8 @@ def _admit(api: Api, budgets: admission.WriteBudgets, review: Item) -> Item:
     return {"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response}
 
 
-def _mutate(api: Api, review: Item) -> Item:
-    patch = base64.b64encode(json.dumps(kueue.patch_for(api, review["request"])).encode()).decode()
+def _patched(review: Item, steps: list[Item]) -> Item:
+    patch = base64.b64encode(json.dumps(steps).encode()).decode()
     response = {"uid": review["request"]["uid"], "allowed": True, "patchType": "JSONPatch", "patch": patch}
     return {"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response}
 
@@ -85,6 +89,15 @@ class _Handler(BaseHTTPRequestHandler):
     # Longer than an API server keeps an idle connection, so that it never finds one closed.
     timeout = 300
 
+    @property
+    def _is_from_api_server(self) -> bool:
+        """That has authenticated and authorized the user whom it names."""
+        return _FRONT_PROXY in (self.connection.getpeercert() or {}).get("subject", ())
+
+    @property
+    def _user(self) -> str | None:
+        return user_of(self.headers.get("X-Remote-User", ""))
+
     def _decide(self, api: Api) -> tuple[int, Item]:
         path, _unused, query = self.path.partition("?")
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -93,23 +106,27 @@ class _Handler(BaseHTTPRequestHandler):
         if path == "/admit":
             return 200, _admit(api, self.server.budgets, json.loads(body))
         if path == "/mutate":
-            return 200, _mutate(api, json.loads(body))
+            review = json.loads(body)
+            return 200, _patched(review, kueue.patch_for(api, review["request"]))
+        if path == "/homes":
+            review = json.loads(body)
+            return 200, _patched(review, homes.patch_for(review["request"]["object"]))
         if path == _ROOT:
             return 200, summaries.discovery()
         if path in _NO_SCHEMAS:
             return 200, _NO_SCHEMAS[path]
+        if not self._is_from_api_server:
+            return _failure(403, "only the API server may ask")
+        if path == f"{_ROOT}/{summaries.MEMBERSHIPS}":
+            return 200, summaries.as_list(summaries.MEMBERSHIPS, members.memberships(api, self._user))
         found = _LIST.fullmatch(path)
         if not found or found[2] not in (*summaries.LISTS, summaries.WAITS) or self.command != "GET":
             return _failure(404, "there is no such list")
-        # The API server has authenticated and authorized the user that it names.
-        if _FRONT_PROXY not in (self.connection.getpeercert() or {}).get("subject", ()):
-            return _failure(403, "only the API server may ask")
         options = dict(parse_qsl(query))
         if found[2] == summaries.WAITS:
             return _waits(api, found[1], options.get("fieldSelector", ""))
         selector = urlencode({"labelSelector": options.get("labelSelector", "")})
-        user = user_of(self.headers.get("X-Remote-User", ""))
-        return 200, summaries.listing(api, found[1], found[2], selector, user)
+        return 200, summaries.listing(api, found[1], found[2], selector, self._user)
 
     def do_GET(self) -> None:
         try:
@@ -124,7 +141,26 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    do_POST = do_GET
+    def _serve_files(self, tenant: str, action: str, query: str) -> None:
+        body = routes.body_of(self.rfile, self.headers["Content-Length"], "Transfer-Encoding" in self.headers)
+        arguments = dict(parse_qsl(query)).get("arguments", "{}")
+        records = routes.answer(Api(self.server.api_address), self._user, tenant, action, arguments, body)
+        first = next(records)
+        # The API server passes no answer on while the request is still being sent.
+        for _unused in body:
+            pass
+        self.send_response(200)
+        self.send_header("Content-Type", "application/octet-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for chunk in itertools.chain(stream.encoded(itertools.chain([first], records)), [b""]):
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+
+    def do_POST(self) -> None:
+        if (found := _FILES.fullmatch(self.path)) and self._is_from_api_server:
+            self._serve_files(*found.groups())
+        else:
+            self.do_GET()
 
     def log_message(self, *_: Any) -> None:
         pass

@@ -16,7 +16,7 @@ LISTS = {
     "volcanojobsummaries": ("batch.volcano.sh", "v1alpha1", "jobs", "Job"),
     "deploymentsummaries": ("apps", "v1", "deployments", "Deployment"),
 }
-WAITS = "waits"
+WAITS, MEMBERSHIPS = "waits", "memberships"
 
 
 def _whole(*keys: str) -> dict[str, Any]:
@@ -53,14 +53,16 @@ def summary(value: Any, shown: Any = _SHOWN) -> Any:
 
 def discovery() -> Item:
     resources = [
-        {"name": name, "singularName": "", "namespaced": True, "kind": _kind(name), "verbs": ["list"]}
-        for name in (*LISTS, WAITS)
+        {"name": name, "singularName": "", "namespaced": name != MEMBERSHIPS, "kind": _kind(name), "verbs": ["list"]}
+        for name in (*LISTS, WAITS, MEMBERSHIPS)
     ]
     return {"apiVersion": "v1", "kind": "APIResourceList", "groupVersion": f"{GROUP}/{VERSION}", "resources": resources}
 
 
 def _kind(name: str) -> str:
-    return "Wait" if name == WAITS else f"{name.removesuffix('summaries').capitalize()}Summary"
+    if name in LISTS:
+        return f"{name.removesuffix('summaries').capitalize()}Summary"
+    return name.removesuffix("s").capitalize()
 
 
 def as_list(name: str, items: list[Item]) -> Item:

@@ -27,6 +27,11 @@
       apiGroups: [tenancy.aictl.cluster]
       resources: [podsummaries, jobsummaries, volcanojobsummaries, deploymentsummaries, waits]
       verbs: [list]
+    # The file service decides by each user's role.
+    - &use-files
+      apiGroups: [tenancy.aictl.cluster]
+      resources: [files/proxy]
+      verbs: [create]
 
 # No role reads a Secret or changes a pod. The policy aictl-ownership keeps each user to their own objects.
 - apiVersion: rbac.authorization.k8s.io/v1
@@ -36,6 +41,7 @@
     - *read-core
     - *read-work
     - *read-summaries
+    - *use-files
     - &write-core
       apiGroups: [""]
       resources: [pods, services, secrets, persistentvolumeclaims]
@@ -56,6 +62,7 @@
     - *read-core
     - *read-work
     - *read-summaries
+    - *use-files
     - *write-core
     - *replace-secrets
     - *write-work
@@ -86,11 +93,13 @@
     - {apiGroups: [""], resources: [namespaces], verbs: [get]}
     - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], resourceNames: [aictl-admin], verbs: [get]}
 
-# A job is checked against the nodes before it is submitted.
+# A job is checked against the nodes before it is submitted. Of the memberships, each user gets only their own.
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
   metadata: {name: aictl-user}
-  rules: [{apiGroups: [""], resources: [nodes], verbs: [list]}]
+  rules:
+    - {apiGroups: [""], resources: [nodes], verbs: [list]}
+    - {apiGroups: [tenancy.aictl.cluster], resources: [memberships], verbs: [list]}
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRoleBinding
   metadata: {name: aictl-user}

@@ -23,6 +23,12 @@
           'NVIDIA_IMEX_CHANNELS', 'NVIDIA_MIG_CONFIG_DEVICES', 'NVIDIA_MIG_MONITOR_DEVICES', 'NVIDIA_MOFED', 'NVIDIA_NVSWITCH']
       - name: volumes
         expression: object.spec.?volumes.orValue([])
+      - name: claims
+        expression: >-
+          ['files', 'aictl-homes'].map(claim, variables.volumes.filter(v, v.?persistentVolumeClaim.?claimName.orValue('') == claim)
+          .map(v, string(v.name)))
+      - name: home
+        expression: variables.owner + '.' + variables.uid
       - name: secrets
         expression: >-
           variables.volumes.filter(v, has(v.secret)).map(v, [dyn(v.secret.secretName)]) +
@@ -84,6 +90,13 @@
           variables.owner == '' || variables.volumes.all(v, !has(v.csi) && (!has(v.persistentVolumeClaim) ||
           !(v.persistentVolumeClaim.claimName in ['cache', 'public']) || v.persistentVolumeClaim.?readOnly.orValue(false)))
         message: the claims cache and public must be used with readOnly, and inline CSI volumes are not allowed
+        reason: Forbidden
+      # kubelet opens a subPath as root, past the permissions of the folders above it, and follows links within the volume.
+      - expression: >-
+          variables.owner in ['', 'aictl-tenant'] || variables.containers.all(c, c.?volumeMounts.orValue([]).all(m,
+          (!(m.name in variables.claims[0]) || (!has(m.subPathExpr) && m.?subPath.orValue('') in ['', 'shared', 'home/' + variables.home])) &&
+          (!(m.name in variables.claims[1]) || m.?subPath.orValue('') == variables.home)))
+        messageExpression: "'of the claim files, a pod may mount only the subPaths shared and home/' + variables.home"
         reason: Forbidden
       - expression: >-
           variables.owner == '' || (!has(object.spec.nodeName) && object.spec.?tolerations.orValue([]).all(t,

@@ -17,6 +17,26 @@ await_peer() {
   export AICTL_LEADER
 }
 
+# A pod's own log goes with the pod, so a copy goes to the home. Where that fails, the job runs all the same.
+keep_log() {
+  pipe=/dev/shm/.aictl-log
+  copy="$AICTL_LOGS/$(date -u +%Y-%m-%dT%H%M%SZ)_${AICTL_RANK}_${AICTL_RUN}_${AICTL_POD}_$AICTL_NODE.log"
+  { command -v tee && mkdir -p "$AICTL_LOGS" && true >>"$copy" && mkfifo "$pipe"; } >/dev/null 2>&1 || return 0
+  # At 256 MiB, in blocks of 512 bytes, the copy ends and tee goes on.
+  (trap '' TERM INT XFSZ && ulimit -f 524288 && exec tee -a "$copy") <"$pipe" 2>/dev/null &
+  copier=$!
+  exec >"$pipe" 2>&1
+  rm -f "$pipe"
+  trap finish_log EXIT
+}
+# A program that the job has left behind may hold the pipe open for ever.
+finish_log() {
+  exec >/dev/null 2>&1
+  (sleep 3 && kill -KILL "$copier") &
+  wait "$copier" || true
+}
+keep_log
+
 if ! { mkdir -p "$AICTL_CHECKPOINTS" && [ -w "$AICTL_CHECKPOINTS" ] && (. /job/self_test.sh); }; then
   echo "the self-test failed on $AICTL_NODE" >&2
   exit 86

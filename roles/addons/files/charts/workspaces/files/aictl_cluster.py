@@ -1,5 +1,6 @@
 """What the hub knows of the cluster: the chart's values, and the users that aictl keeps."""
 
+import asyncio
 import base64
 import hashlib
 import hmac
@@ -63,6 +64,33 @@ async def recent_record(name: str) -> "dict[str, Any] | None":
     return await record_of(name)
 
 
+def roles_of(record: "dict[str, Any]") -> "dict[str, str]":
+    """By tenant, with the first tenant first."""
+    return {record["tenant"]: record["role"], **dict(sorted(record.get("other_tenants", {}).items()))}
+
+
+def working_in(record: "dict[str, Any]") -> "list[str]":
+    return [tenant for tenant, role in roles_of(record).items() if role != "viewer"]
+
+
+async def tenant_named(name: str) -> "dict[str, Any] | None":
+    """Its record, with its namespace's annotations as `notes`. None if it is being deleted."""
+    try:
+        notes = (await core().read_namespace(name)).metadata.annotations
+    except ApiException as error:
+        if error.status in (403, 404):
+            return None
+        raise
+    more = json.loads(notes.get("aictl.cluster/record-more", "{}"))
+    return {**json.loads(notes["aictl.cluster/record"]), **more, "notes": notes}
+
+
+async def open_tenants(record: "dict[str, Any]") -> "dict[str, dict[str, Any]]":
+    """Those in which the user may have work."""
+    found = await asyncio.gather(*map(tenant_named, working_in(record)))
+    return {tenant["name"]: tenant for tenant in found if tenant and not tenant.get("archived")}
+
+
 async def set_password(name: str, hashed: str) -> None:
     secret = await core().read_namespaced_secret(name, USERS)
     record = json.loads(base64.b64decode(secret.data["record"]))
@@ -76,12 +104,18 @@ async def kubeconfig(record: "dict[str, Any]", days: int) -> str:
     granted = await core().create_namespaced_service_account_token(record["name"], USERS, request)
     ca = base64.b64encode(Path("/var/run/secrets/kubernetes.io/serviceaccount/ca.crt").read_bytes()).decode()
     site, name = VALUES["name"], record["name"]
+    contexts = {site: record["tenant"]}
+    if record.get("other_tenants"):
+        contexts |= {f"{site}/{tenant}": tenant for tenant in roles_of(record)}
     config = {
         "apiVersion": "v1",
         "kind": "Config",
         "clusters": [{"name": site, "cluster": WEB["api"] | {"certificate-authority-data": ca}}],
         "users": [{"name": name, "user": {"token": granted.status.token}}],
-        "contexts": [{"name": site, "context": {"cluster": site, "user": name, "namespace": record["tenant"]}}],
+        "contexts": [
+            {"name": context, "context": {"cluster": site, "user": name, "namespace": tenant}}
+            for context, tenant in contexts.items()
+        ],
         "current-context": site,
     }
     return json.dumps(config, indent=2)

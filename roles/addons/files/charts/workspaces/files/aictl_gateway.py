@@ -8,14 +8,13 @@
 The cookie holds a token of the hub's session, so it ends with a logout or a new password.
 """
 
-import json
 import re
 import secrets
 import time
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from aictl_cluster import KIND, OWNER, WEB, core, recent_record
+from aictl_cluster import KIND, OWNER, WEB, core, open_tenants, recent_record, working_in
 from aictl_origins import live_origin, origins_of
 from aictl_spawner import CODE_PORT, JUPYTER_PORT, code_password
 from jupyterhub.handlers import BaseHandler
@@ -40,12 +39,16 @@ class Grant(NamedTuple):
 _grants: "dict[str, Grant]" = {}
 
 
-async def _owner(record: "dict[str, Any]", is_tenants: bool) -> "tuple[str, int]":
-    """The name and the number that make the origin."""
+async def _owners(record: "dict[str, Any]", is_tenants: bool) -> "dict[str, int]":
+    """The names and the numbers that make the origins which this user may open."""
     if not is_tenants:
-        return record["name"], record["uid"]
-    namespace = await core().read_namespace(record["tenant"])
-    return record["tenant"], json.loads(namespace.metadata.annotations["aictl.cluster/record"])["gid"]
+        return {record["name"]: record["uid"]}
+    return {name: tenant["gid"] for name, tenant in (await open_tenants(record)).items()}
+
+
+async def _owner_of(origin: str, record: "dict[str, Any]", is_tenants: bool) -> "str | None":
+    owners = await _owners(record, is_tenants)
+    return next((name for name, number in owners.items() if origin in origins_of(name, number).values()), None)
 
 
 def _access_scope(name: str) -> str:
@@ -55,12 +58,17 @@ def _access_scope(name: str) -> str:
 class OnHub(BaseHandler):
     async def record(self) -> "dict[str, Any]":
         record: dict[str, Any] | None = await recent_record(self.current_user.name)
-        if not record or record["role"] == "viewer":
+        if not record or not working_in(record):
             raise web.HTTPError(403, "You have no pages here.")
         return record
 
     async def redirect_to_page(self, path: str, is_tenants: bool = False) -> None:
-        origin = await live_origin(*await _owner(await self.record(), is_tenants))
+        """Of several tenants, it takes the one that is asked for, or else that of the user's workspace."""
+        if not (owners := await _owners(await self.record(), is_tenants)):
+            raise web.HTTPError(403, "Your classes have ended.")
+        wanted = self.get_argument("tenant", None) or self.current_user.spawner.namespace
+        name = wanted if wanted in owners else next(iter(owners))
+        origin = await live_origin(name, owners[name])
         self.redirect(f"https://{origin}{path}")
 
 
@@ -89,7 +97,7 @@ class Authorize(OnHub):
         if not re.fullmatch(r"/(user|apps)/[!-~]*", path):
             raise web.HTTPError(400, "That is no page's address.")
         record, is_tenants = await self.record(), path.startswith(f"/apps/{_TENANTS_APP}/")
-        if origin not in origins_of(*await _owner(record, is_tenants)).values():
+        if not await _owner_of(origin, record, is_tenants):
             raise web.HTTPError(403, "That page is someone else's. Yours are in the menu above.")
         now, code = time.monotonic(), secrets.token_hex(16)
         for old in [old for old, grant in _grants.items() if grant.ends < now]:
@@ -159,30 +167,29 @@ class Admit(OnPage):
         if not (self.has_scope(_access_scope(name)) or (is_tenants and token.note == _TENANTS_NOTE)):
             return None
         record: dict[str, Any] | None = await recent_record(name)
-        if not record or record["role"] == "viewer":
-            return None
-        if self.request.host not in origins_of(*await _owner(record, is_tenants)).values():
-            return None
-        return record
+        return record if record and working_in(record) else None
 
-    async def _pod(self, app: str, record: "dict[str, Any]") -> "str | None":
+    async def _pod(self, app: str, record: "dict[str, Any]", origins_owner: str) -> "str | None":
         """By its owner's label, which no other user can put on a pod."""
         if app in ("jupyter", "vscode"):
             address = await self.current_user.spawner.pod_address()
             port = JUPYTER_PORT if app == "jupyter" else CODE_PORT
             return f"{address}:{port}" if address else None
         owner, kind, port = (_TENANT_OWNER, "mlflow", 5000) if app == _TENANTS_APP else (record["name"], "ui", 7860)
-        found = await core().list_namespaced_pod(record["tenant"], label_selector=f"{OWNER}={owner},{KIND}={kind}")
-        for pod in found.items:
-            if pod.status.phase == "Running" and not pod.metadata.deletion_timestamp:
-                return f"{pod.status.pod_ip}:{port}"
+        tenants = [origins_owner] if app == _TENANTS_APP else list(await open_tenants(record))
+        for tenant in tenants:
+            found = await core().list_namespaced_pod(tenant, label_selector=f"{OWNER}={owner},{KIND}={kind}")
+            for pod in found.items:
+                if pod.status.phase == "Running" and not pod.metadata.deletion_timestamp:
+                    return f"{pod.status.pod_ip}:{port}"
         return None
 
     async def get(self, app: str) -> None:
-        if not (record := await self._admitted(app)):
+        record = await self._admitted(app)
+        if not record or not (owner := await _owner_of(self.request.host, record, app == _TENANTS_APP)):
             self.set_status(401)
             return
-        if not (pod := await self._pod(app, record)):
+        if not (pod := await self._pod(app, record, owner)):
             self.set_status(403)
             return
         self.set_header("X-Pod", pod)

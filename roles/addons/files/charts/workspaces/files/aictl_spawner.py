@@ -1,12 +1,12 @@
 """A workspace: a pod in its user's tenant, under that user's UID, with the same folders as a job."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator
-from html import escape
 from typing import Any
 
-from aictl_cluster import KIND, OWNER, VALUES, core, record_of, secret_key
+import aictl_choices as choices
+from aictl_choices import MODEL, SLICE, SLICE_MEMORY
+from aictl_cluster import KIND, OWNER, VALUES, core, open_tenants, record_of, secret_key, working_in
 from aictl_waits import NotStarted, refusal, step_of, wait_of
 from kubernetes_asyncio.client.rest import ApiException
 from kubespawner import KubeSpawner
@@ -14,8 +14,6 @@ from kubespawner import KubeSpawner
 JUPYTER_PORT, CODE_PORT = 8888, 8890
 _ASK_S = 5
 _SETTINGS, _OFFER = VALUES["workspaces"], VALUES["offer"]
-_VENDOR, _MODEL = "aictl.cluster/accelerator-vendor", "aictl.cluster/accelerator-model"
-_SLICE, _SLICE_MEMORY = "nvidia.com/vgpu", "nvidia.com/gpumem"
 _UNPRIVILEGED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 _CODE = f"/code/code-server/bin/code-server --bind-addr=0.0.0.0:{CODE_PORT} --disable-telemetry --disable-update-check"
 # A drain puts its notice on the pod, and JupyterLab's file browser shows what is in the home.
@@ -30,59 +28,6 @@ _START += "--FileContentsManager.delete_to_trash=False --FileContentsManager.alw
 def code_password(uid: int) -> str:
     """The gateway gives it as VS Code's cookie, so that the hub's login is the only one."""
     return str(secret_key(f"code {uid}").hex())
-
-
-def _images() -> "dict[str, list[str]]":
-    """With the architectures of each."""
-    own = {build["image"]: build["architectures"] for build in _OFFER["frameworks"].get("notebook", [])}
-    return own | {image: [] for image in _SETTINGS["images"]}
-
-
-def _card_problem(image: str, card: str) -> "str | None":
-    """Why one of the catalog's images cannot use this card."""
-    model, _unused, resource = card.partition(" ")
-    vendor = {"nvidia.com": "nvidia", "huawei.com": "ascend"}.get(resource.partition("/")[0])
-    for build in _OFFER["frameworks"].get("notebook", []):
-        if card and build["image"] == image:
-            if build["vendor"] not in ("cpu", vendor):
-                return f"it is built for {build['vendor']}."
-            reasons: dict[str, str] = build.get("not_on", {})
-            return reasons.get(model)
-    return None
-
-
-def _default_image(card: str) -> str:
-    """One that is built for the card, where there is one."""
-    for build in _OFFER["frameworks"].get("notebook", []):
-        if card and build["vendor"] != "cpu" and not _card_problem(build["image"], card):
-            return str(build["image"])
-    return next(iter(_images()))
-
-
-async def _cards(tenant: "dict[str, Any]") -> "dict[str, str]":
-    """Those that the tenant has a quota of, by `model resource`."""
-    found = {}
-    for node in (await core().list_node()).items:
-        model = node.metadata.labels.get(_MODEL)
-        for resource, count in node.status.allocatable.items() if model else ():
-            if "/" in resource and count != "0" and tenant["quota"].get(resource, "0") != "0":
-                found[f"{model} {resource}"] = f"{model} ({resource.partition('/')[2]})"
-    return dict(sorted(found.items()))
-
-
-async def _slice_sizes() -> "list[str]":
-    """In GB: the smallest that the site allows, and its doubles up to a card's memory."""
-    sizes = set()
-    for node in (await core().list_node(label_selector="aictl.cluster/smallest-slice-gb")).items:
-        smallest = int(node.metadata.labels["aictl.cluster/smallest-slice-gb"])
-        whole = int(node.metadata.labels.get("aictl.cluster/accelerator-memory-gb", smallest))
-        sizes |= {smallest << doublings for doublings in range(10) if not doublings or smallest << doublings < whole}
-    return [str(size) for size in sorted(sizes)]
-
-
-def _select(name: str, label: str, choices: "dict[str, str]") -> str:
-    options = "".join(f'<option value="{escape(key)}">{escape(text)}</option>' for key, text in choices.items())
-    return f'<p><label>{label} <select class="form-select" name="{name}">{options}</select></label></p>'
 
 
 class Workspace(KubeSpawner):
@@ -151,64 +96,57 @@ class Workspace(KubeSpawner):
             return None
         return str(pod["status"]["podIP"])
 
-    async def _whose(self) -> "tuple[dict[str, Any], dict[str, Any]]":
+    async def _whose(self) -> "tuple[dict[str, Any], dict[str, dict[str, Any]]]":
         if not (record := await record_of(self.user.name)):
             raise NotStarted(403, "You are no longer a user here.")
-        if record["role"] == "viewer":
+        if not working_in(record):
             raise NotStarted(403, "A viewer cannot start a workspace.")
-        namespace = await core().read_namespace(record["tenant"])
-        return record, json.loads(namespace.metadata.annotations["aictl.cluster/record"])
+        if not (tenants := await open_tenants(record)):
+            raise NotStarted(403, "Your classes have ended. Your files are kept, and `aictl files get` fetches them.")
+        return record, tenants
 
     async def get_options_form(self) -> str:
-        record, tenant = await self._whose()
-        notes = (await core().read_namespace(record["tenant"])).metadata.annotations
-        form, cards = "", {"": "None"}
-        if over_limit := notes.get(f"disk.aictl.cluster/{record['name']}"):
-            form += f'<p class="alert alert-warning">{escape(over_limit)}</p>'
-        else:
-            cards |= await _cards(tenant)
-        images = {"": "The one that suits the card"} | {image: image for image in _images()}
-        form += _select("image", "Image", images) + _select("card", "Card", cards)
-        if any(card.endswith(_SLICE) for card in cards):
-            form += _select("card_memory", "Memory of a vgpu card", {gb: f"{gb} GB" for gb in await _slice_sizes()})
-        if VALUES["code"]:
-            form += '<p><label><input type="checkbox" name="code"> With VS Code</label></p>'
-        return form
+        record, tenants = await self._whose()
+        return str(await choices.form(record["name"], tenants, self.user_options.get("tenant")))
 
     def options_from_form(self, form: "dict[str, list[str]]") -> "dict[str, str]":
-        return {key: form[key][0] for key in ("image", "card", "card_memory", "code") if key in form}
+        return {key: form[key][0] for key in ("tenant", "image", "card", "card_memory", "code") if key in form}
 
     async def load_user_options(self) -> None:
         """KubeSpawner calls this first at each start. The options may come from the API, so they are checked here."""
-        (record, tenant), asked = await self._whose(), self.user_options
+        (record, tenants), asked = await self._whose(), self.user_options
+        if not (tenant := tenants.get(str(asked.get("tenant") or next(iter(tenants))))):
+            raise NotStarted(403, "You cannot work in that class. Choose another.")
         name, card = record["name"], asked.get("card") or ""
-        image = asked.get("image") or _default_image(card)
-        if image not in _images() or (card and card not in await _cards(tenant)):
-            raise NotStarted(400, "That image or card is not on offer.")
-        if problem := _card_problem(image, card):
-            raise NotStarted(400, f"{image} cannot use that card: {problem} Choose another image.")
+        image, images = asked.get("image") or choices.default_image(card), choices.images(tenant)
+        if image not in images or (card and card not in await choices.cards([tenant])):
+            raise NotStarted(400, f"That image or card is not on offer in {choices.title_of(tenant)}.")
+        if problem := choices.card_problem(images[image].base, card):
+            raise NotStarted(400, f"{images[image].label} cannot use that card: {problem} Choose another image.")
         if not tenant["folder"]:
             raise NotStarted(503, "Your tenant has no folders yet. Ask the admin to run `aictl apply`.")
         model, _unused, resource = card.partition(" ")
-        self.namespace, self.pod_name, self.image = record["tenant"], f"workspace-{name}", image
+        self.namespace, self.pod_name, self.image = tenant["name"], f"workspace-{name}", image
         self.extra_labels = {OWNER: name, KIND: "workspace"}
         self.extra_annotations = {"aictl.cluster/idle-card-minutes": str(_SETTINGS["idle_card_minutes"])}
         self.cpu_limit, self.cpu_guarantee = _SETTINGS["cpu"], _SETTINGS["cpu"] / 8
         self.mem_limit, self.mem_guarantee = f"{_SETTINGS['memory_gb']}G", f"{_SETTINGS['memory_gb'] * 256}M"
         self.extra_resource_limits = {resource: "1"} if card else {}
-        if resource == _SLICE and (sizes := await _slice_sizes()):
+        if resource == SLICE and (sizes := await choices.slice_sizes()):
             if (size := str(asked.get("card_memory") or sizes[0])) not in sizes:
                 raise NotStarted(400, f"A slice of that size is not on offer. The sizes are {', '.join(sizes)} GB.")
-            self.extra_resource_limits = {_SLICE: "1", _SLICE_MEMORY: str(int(size) * 1024)}
-        self.node_selector = {_MODEL: model} if card else {}
-        built_for = {"key": "kubernetes.io/arch", "operator": "In", "values": _images()[image]}
-        self.node_affinity_required = [{"matchExpressions": [built_for]}] if _images()[image] else []
+            self.extra_resource_limits = {SLICE: "1", SLICE_MEMORY: str(int(size) * 1024)}
+        self.node_selector = {MODEL: model} if card else {}
+        built_for = {"key": "kubernetes.io/arch", "operator": "In", "values": images[image].architectures}
+        self.node_affinity_required = [{"matchExpressions": [built_for]}] if images[image].architectures else []
         identity = {"runAsUser": record["uid"], "runAsGroup": tenant["gid"], "runAsNonRoot": True}
         self.pod_security_context = identity | {"seccompProfile": {"type": "RuntimeDefault"}}
         self.working_dir = home = f"/home/{name}"
         guards = {} if resource.startswith("huawei.com/") else {"ASCEND_VISIBLE_DEVICES": "void"}
         # An image's own packages are read-only to this UID, and its changes would not outlast the pod.
         self.environment = guards | {"HOME": home, "USER": name, "SHELL": "/bin/bash", "PIP_USER": "1"}
+        # pip finds the site's own packages there, unless its user has told it otherwise.
+        self.environment["XDG_CONFIG_DIRS"] = "/public/python-packages/config:/etc/xdg"
         # So that it also starts on a home that is full.
         self.environment["JUPYTER_RUNTIME_DIR"] = "/tmp/jupyter"
         if "mlflow" in _OFFER["addons"] and tenant["mlflow"]:
@@ -250,7 +188,7 @@ class Workspace(KubeSpawner):
         copy = {"name": "code", "image": VALUES["code"], "command": ["cp", "-R", "/usr/lib/code-server", "/code/"]}
         variables = [{"name": "ASCEND_VISIBLE_DEVICES", "value": ""}]
         # HAMi gives its runtime to the whole pod, which may have it only if each container has a share.
-        limits = {_SLICE: "1", _SLICE_MEMORY: "1"} if _SLICE in self.extra_resource_limits else {}
+        limits = {SLICE: "1", SLICE_MEMORY: "1"} if SLICE in self.extra_resource_limits else {}
         resources = {"limits": {"cpu": "1", "memory": "256Mi"} | limits, "requests": {"cpu": "10m"}}
         own = {"env": variables, "volumeMounts": [mount], "securityContext": _UNPRIVILEGED, "resources": resources}
         self.init_containers = [copy | own]
