@@ -55,6 +55,7 @@ bench: $(READY)
 	python bench/cache.py
 	python bench/verify.py
 	python bench/roster.py
+	python bench/workspaces.py
 	python bench/inventory.py
 	python bench/monitoring.py
 	python bench/scale.py
