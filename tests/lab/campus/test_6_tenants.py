@@ -136,7 +136,7 @@ def test_a_student_is_kept_to_their_own_things(site, ann, bo):
         "command": [
             "sh",
             "-c",
-            "cat /all/shared/ours /all/home/ann.*/private /all/home/ann.*/../../../speech.*/*; ls /all/home/ann.*",
+            "cat /all/shared/ours /all/home/ann.*/private /all/home/ann.*/../../../speech.*/*; ls /all/mlflow",
         ],
         "volumeMounts": [{"name": "files", "mountPath": "/all"}],
         "workingDir": "/",
@@ -351,7 +351,7 @@ def test_volcanos_chart_takes_aictls_values_and_its_crds_take_every_template(sit
 def test_a_removed_user_is_locked_out_and_a_namesake_gets_nothing_of_theirs(site, ann, bo):
     before = users(site)
     site.do("user", "revoke", "bo")
-    assert "stay in /class data/tenants/vision." in str(site.do("user", "remove", "ann")["warnings"])
+    assert "stay in /class data/tenants/homes/ann." in str(site.do("user", "remove", "ann")["warnings"])
     # As after a restore from an older backup.
     site.kubectl("delete", "configmap", "ids", "--namespace=aictl-users")
     site.json("user", "add", "ann", "--tenant=vision")
@@ -372,7 +372,7 @@ def test_deleting_a_tenant_spares_running_work_and_keeps_files_unless_told(site,
     site.do("tenant", "delete", "vision", "--evict-jobs")
     assert [(tenant["name"], tenant["users"]) for tenant in site.json("tenant", "list")["tenants"]] == [("speech", 448)]
     site.do("tenant", "delete", "speech", "--delete-data")
-    assert (users(site), site.ssh("gpu02", f"cat {TENANTS}/*/shared/ours; ls -d {TENANTS}/*/ | wc -l")) == (
+    assert (users(site), site.ssh("gpu02", f"cat {TENANTS}/*/shared/ours; ls -d {TENANTS}/*.*/ | wc -l")) == (
         {},
         "ours\n1",
     )
