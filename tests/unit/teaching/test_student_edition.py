@@ -44,8 +44,9 @@ def test_it_offers_only_a_users_commands(aictl):
 
 def test_its_commands_run(aictl):
     assert "import torch" in aictl("job", "example").stdout
-    done = aictl("job", "list", "--kubeconfig=missing")
-    assert (done.returncode, "missing" in done.stderr, "unexpected" in done.stderr) == (2, True, False)
+    for words in (["job", "list"], ["assignment", "hand-out", "aictl"]):
+        done = aictl(*words, "--kubeconfig=missing")
+        assert (done.returncode, "missing" in done.stderr, "unexpected" in done.stderr) == (2, True, False)
 
 
 def test_it_needs_a_part_of_the_same_libraries():
