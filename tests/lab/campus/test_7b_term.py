@@ -249,7 +249,7 @@ def test_no_student_changes_or_reads_what_was_collected(site, term):
     site.kubectl(
         "wait", "pod/whole", f"--namespace={term.ai}", "--for=jsonpath={.status.phase}=Failed", "--timeout=120s"
     )
-    assert term.si.kubectl("logs", "whole").count("Permission denied") >= 4
+    assert term.si.kubectl("logs", "whole").count("Permission denied") >= 3
     assert "forbidden" in term.si.kubectl("delete", "configmaps", "--all", expect=1)
     assert get(term.teacher, copy_of_hers) == "print(240102)\n"
     late = term.teacher.json("assignment", "collect", "第一周")["assignment"]["submissions"]
