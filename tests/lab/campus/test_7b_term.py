@@ -8,7 +8,8 @@ import json
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
-from urllib.parse import quote
+from urllib.error import HTTPError
+from urllib.parse import quote, urlsplit
 
 import pytest
 
@@ -42,7 +43,7 @@ def platform(site, tmp_path_factory):
     folder, file = tmp_path_factory.mktemp("term"), site.folder / "cluster.yml"
     tiny_wheel(folder / "wheels", "course-kit", requires=["course-base"])
     tiny_wheel(folder / "wheels", "course-base")
-    settings = {"addons": ["workspaces", "registry"], "images": ["pytorch"], "packages": ["course-kit"]}
+    settings = {"addons": ["workspaces", "registry", "mlflow"], "images": ["pytorch"], "packages": ["course-kit"]}
     settings |= {"workspaces": {"cpu": 1, "memory_gb": 2}}
     if not real_kueue.is_there():
         settings["scheduler"] = "kubernetes"
@@ -164,6 +165,20 @@ def test_pip_finds_the_sites_packages_and_added_ones_and_the_workspace_becomes_a
     term.liu.await_job("pip", "succeeded", seconds=400)
     assert "/home/240201/.local/" in term.liu.log("pip")
     stop_workspace(site, term, term.ai, term.teacher)
+
+
+def test_each_class_has_its_own_mlflow_and_a_person_in_both_opens_both(site, term):
+    def address(session, tenant):
+        page = f"/hub/apps/mlflow/?tenant={tenant}"
+        until(lambda: session.ask(page)[0] == "/apps/mlflow/", "MLflow answers", 240, 3)
+        with session.opener.open(session.url + page) as response:
+            return response.url
+
+    in_both, in_one = hub(site, term, term.wu), hub(site, term, term.liu)
+    of_ai, of_data = (address(in_both, tenant) for tenant in (term.ai, term.data))
+    assert urlsplit(of_ai).netloc != urlsplit(of_data).netloc == urlsplit(address(in_one, term.ai)).netloc
+    with pytest.raises(HTTPError, match="403"):
+        in_one.opener.open(of_ai)
 
 
 def test_a_booked_lesson_gets_its_cards_from_another_classs_job(site, term):
