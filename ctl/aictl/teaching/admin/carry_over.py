@@ -99,6 +99,16 @@ def _deleted_tenants(admin: AdminSession, present: Accounts) -> list[str]:
     ]
 
 
+def _keep_state(admin: AdminSession, restored: Tenant, present: Accounts) -> Tenant:
+    """An archived class stays closed, and homes that have moved do not move back."""
+    now = Tenant(**present.tenants[str(restored.gid)]["value"]) if str(restored.gid) in present.tenants else restored
+    tenant = replace(restored, title=now.title, archived=now.archived, homes=now.homes)
+    if tenant != restored:
+        change = {"metadata": {"annotations": tenant.annotations()}}
+        admin.api.ask("PATCH", f"/api/v1/namespaces/{tenant.name}", change, "merge-patch+json")
+    return tenant
+
+
 def _keep_roles(admin: AdminSession, present: Accounts) -> None:
     deleted = _deleted_tenants(admin, present)
     for name in deleted:
@@ -106,7 +116,7 @@ def _keep_roles(admin: AdminSession, present: Accounts) -> None:
         admin.api.ask("DELETE", f"/apis/rbac.authorization.k8s.io/v1/namespaces/{name}/rolebindings")
     for tenant in all_tenants(admin.api).values():
         if tenant.name not in deleted:
-            users.keep_membership(admin, tenant)
+            users.keep_membership(admin, _keep_state(admin, tenant, present))
 
 
 def _last_current(admin: AdminSession, backed_up: datetime) -> datetime:
@@ -139,5 +149,4 @@ def carry_over_tenants(admin: AdminSession) -> None:
         tenants.delete_namespace(admin, name, pods_are_gone=True)
     restored = all_tenants(admin.api)
     for tenant in (Tenant(**entry["value"]) for entry in present.tenants.values()):
-        old = restored.get(tenant.name, tenant)
-        tenants.keep_guards(admin, replace(old, title=tenant.title, archived=tenant.archived, homes=tenant.homes))
+        tenants.keep_guards(admin, restored.get(tenant.name, tenant))
