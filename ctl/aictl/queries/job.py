@@ -1,4 +1,4 @@
-"""`aictl job list`, `logs` and `example`."""
+"""`aictl job list`, `logs`, `search` and `example`."""
 
 from collections.abc import Iterator
 from typing import Annotated, TypedDict
@@ -6,7 +6,6 @@ from typing import Annotated, TypedDict
 from pydantic import Field
 
 from aictl.command import Argument, Option, Query
-from aictl.errors import BadInput
 from aictl.teaching.names import checked
 from aictl.teaching.user import job_logs, jobs
 from aictl.teaching.user.access import UserCommand, UserContext
@@ -40,23 +39,30 @@ class JobLogs(Query, UserCommand):
     """
 
     words = "job logs"
-    name: Annotated[str | None, Argument("With --search, leave it out for all your jobs.")] = None
-    rank: Annotated[int | None, Field(ge=0), Option("Which of its nodes. At first 0, and with --search all.")] = None
-    search: Annotated[str | None, Field(min_length=1), Option("Only the lines that hold this.", "TEXT")] = None
+    name: Annotated[str, Argument()]
+    rank: Annotated[int, Field(ge=0), Option("Which of its nodes, from 0.")] = 0
     follow: Annotated[bool, Option("Go on until the job ends.", short="-f")] = False
     owner: Owner = None
 
     def run(self, context: UserContext) -> Iterator[str]:
-        if self.search and self.follow:
-            raise BadInput("--search reads what is there, and --follow waits. Give one of them.", "conflicting_options")
-        if not self.search and not self.name:
-            raise BadInput("name a job, or give --search.", "name_required")
-        name = self.name and checked("job", self.name)
         with context.access.session() as session:
-            if self.search:
-                yield from job_logs.search(session, name, self.owner, self.rank, self.search)
-            else:
-                yield from job_logs.logs(session, str(name), self.owner, self.rank or 0, self.follow)
+            yield from job_logs.logs(session, checked("job", self.name), self.owner, self.rank, self.follow)
+
+
+class SearchLogs(Query, UserCommand):
+    """Print the lines of your jobs' logs that hold a text, also of jobs that were cancelled. With none, it exits 1.
+
+    Example: aictl job search 'out of memory'
+    """
+
+    words = "job search"
+    text: Annotated[str, Field(min_length=1), Argument("In any case of letters.")]
+    job: Annotated[str | None, Option("Only in the logs of this one.", "NAME")] = None
+    owner: Owner = None
+
+    def run(self, context: UserContext) -> Iterator[str]:
+        with context.access.session() as session:
+            yield from job_logs.search(session, self.job and checked("job", self.job), self.owner, self.text)
 
 
 class ExampleScript(Query, UserCommand):

@@ -279,7 +279,7 @@ def test_after_the_lesson_the_job_resumes_and_its_logs_outlive_it(site, term):
     term.liu.run("job", "cancel", "thesis", "--yes")
     until(lambda: "thesis" not in site.kubectl("get", "pods", f"--namespace={term.data}"), "its pods have gone", 60)
     assert term.liu.log("thesis").count("--- job-240201-thesis-0") == 2
-    found = term.teacher.run("job", "logs", "--search=RESUMED", "--owner=240201", f"--tenant={DATA}").stdout
+    found = term.teacher.run("job", "search", "RESUMED", "--owner=240201", f"--tenant={DATA}").stdout
     assert found.startswith("thesis, rank ")
     assert "not to you" in term.wu.refusal("job", "logs", "thesis", "--owner=240201", f"--tenant={DATA}")
 

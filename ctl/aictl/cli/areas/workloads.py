@@ -5,7 +5,7 @@ from aictl.cli.changes import show_changes
 from aictl.cli.output import print_table
 from aictl.operations import finetune, image, job, serve, workspace
 from aictl.queries.image import ImageList, ListImages
-from aictl.queries.job import ExampleScript, JobList, JobLogs, ListJobs
+from aictl.queries.job import ExampleScript, JobList, JobLogs, ListJobs, SearchLogs
 from aictl.queries.serve import ListModels, ModelList, ModelLogs
 from aictl.queries.workspace import ListWorkspaces, WorkspaceList
 from aictl.sheets.words import cleaned
@@ -16,6 +16,7 @@ area = Area()
 area.add(job.SubmitJob)
 area.add(ExampleScript)
 area.add(JobLogs)
+area.add(SearchLogs)
 area.add(job.ScaleJob)
 area.add(job.CancelJob)
 area.add(finetune.StartFinetuning)

@@ -128,8 +128,8 @@ def logs(session: UserSession, name: str, owner: str | None, rank: int, follow: 
         )
 
 
-def search(session: UserSession, name: str | None, owner: str | None, rank: int | None, text: str) -> Iterator[str]:
-    """In all runs and attempts, whatever the letters' case."""
+def search(session: UserSession, name: str | None, owner: str | None, text: str) -> Iterator[str]:
+    """In all runs, ranks and attempts, whatever the letters' case."""
     own, wanted, is_found = Logs(session, owner, name), text.casefold(), False
     if own.problem:
         raise own.problem
@@ -137,12 +137,11 @@ def search(session: UserSession, name: str | None, owner: str | None, rank: int 
     if name and not attempts and name not in (known := jobs.by_name(session, owner)):
         raise unknown_name("job", name, known)
     for attempt in attempts:
-        if rank in (None, attempt.rank):
-            # A progress bar writes all its states into one line.
-            states = (state for line in own.lines(attempt) for state in line.split("\r"))
-            for state in states:
-                if wanted in state.casefold():
-                    is_found = True
-                    yield f"{attempt.job}, rank {attempt.rank}, {attempt.began[:10]}: {state}"
+        # A progress bar writes all its states into one line.
+        states = (state for line in own.lines(attempt) for state in line.split("\r"))
+        for state in states:
+            if wanted in state.casefold():
+                is_found = True
+                yield f"{attempt.job}, rank {attempt.rank}, {attempt.began[:10]}: {state}"
     if not is_found:
         raise AictlError("no log holds that text.", "no_match")
