@@ -161,7 +161,7 @@ def test_pip_finds_the_sites_packages_and_added_ones_and_the_workspace_becomes_a
     term.teacher.json("workspace", "save", "week1:1")
     script = "pip install course-kit && python -c 'import course_base; print(course_base.__file__)'"
     image = next(own["image"] for own in term.liu.json("image", "list")["catalog"] if own["framework"] == "pytorch")
-    term.liu.shell_job("pip", script, f"--image={image}", "--cpu=1", "--memory=512Mi")
+    term.liu.shell_job("pip", script, f"--image={image}", "--cpu=0.4", "--memory=512Mi")
     term.liu.await_job("pip", "succeeded", seconds=400)
     assert "/home/240201/.local/" in term.liu.log("pip")
     stop_workspace(site, term, term.ai, term.teacher)
