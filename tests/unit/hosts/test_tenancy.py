@@ -65,13 +65,20 @@ def selecting(key, *values, operator="In"):
         ("bo", "watch", {"name": "job-bo-a"}, False),
         ("bo", "watch", {"name": "plain"}, True),
         ("ann", "watch", {"name": "job-ann-x-1"}, True),
+        ("bo", "get", {"name": "plain"}, False),
+        ("bo", "get", {"name": "ending"}, True),
+        ("bo", "get", {"name": "ending", "subresource": "log"}, False),
+        ("bo", "get", {"name": "job-bo-ending"}, False),
         ("tutor", "list", {}, False),
         ("stranger", "get", {"name": "unmade"}, True),
         ("bo", "list", {"namespace": "other"}, False),
     ],
 )
 def test_reads(user, verb, more, is_denied):
-    cluster = Cluster(item("job-ann-a", "ann"), item("job-bo-a", "bo"), item("plain", "bo"))
+    ending = [item(name, "bo") for name in ("ending", "job-bo-ending")]
+    for own in ending:
+        own["metadata"]["deletionTimestamp"] = "2027-03-01T00:00:00Z"
+    cluster = Cluster(item("job-ann-a", "ann"), item("job-bo-a", "bo"), item("plain", "bo"), *ending)
     attributes = {"namespace": "t", "resource": "pods", "verb": verb} | more
     assert bool(denial(cluster, {"user": USER(user), "groups": [], "resourceAttributes": attributes})) == is_denied
 

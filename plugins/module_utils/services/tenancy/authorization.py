@@ -68,7 +68,13 @@ def _denial(api: Api, attributes: Item, user: str, members: set[str]) -> str | N
     group, resource = attributes.get("group", ""), attributes["resource"]
     path = collection(group, PRIVATE[group, resource], attributes["namespace"], resource)
     if found := api.find(f"{path}/{quote(name, safe='')}"):
-        return None if owner_of(found) == user else f"it belongs to {owner_of(found) or 'the tenant'}, not to you"
+        if owner_of(found) != user:
+            return f"it belongs to {owner_of(found) or 'the tenant'}, not to you"
+        # `kubectl delete` would go on to the watch, and retry it for ever. When this read is denied, it is done.
+        is_read = attributes["verb"] == "get" and not attributes.get("subresource")
+        if is_read and reserved != {user} and "deletionTimestamp" in found["metadata"]:
+            return f"it is being deleted. To see it until it has gone, use {selector}"
+        return None
     if reserved and user not in reserved:
         return f"that name belongs to {min(reserved)}, not to you"
     return None
