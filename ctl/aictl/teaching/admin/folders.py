@@ -77,13 +77,21 @@ def _require_homes_webhook(admin: AdminSession) -> None:
         raise Refused("an earlier aictl has set this cluster up. Run `aictl apply` first.", "apply_required")
 
 
+def _images(tenant: Tenant) -> str:
+    return f"{tenant.share}/platform/registry/docker/registry/v2/repositories/{tenant.name}"
+
+
 def make_folders(admin: AdminSession, tenant: Tenant, users: Sequence[User]) -> None:
     """Where the tenant has no `homes` yet, these must be all its members, and the caller stores the new record."""
     if not tenant.share:
         return
     if not tenant.homes:
         _require_homes_webhook(admin)
-    calls: list[Call] = [("share", tenant.share), ("tenant", str(tenant.folder), tenant.gid)]
+    calls: list[Call] = [
+        ("share", tenant.share),
+        ("set_images_aside", str(tenant.folder), tenant.gid, _images(tenant)),
+        ("tenant", str(tenant.folder), tenant.gid),
+    ]
     links = {user.name: f"{tenant.folder}/{home_of(user.name, user.uid)}" for user in users}
     calls += [("require_movable", link) for link in links.values()]
     calls += [("home", links[user.name], user.uid, tenant.gid, "\n".join(user.keys)) for user in users]
@@ -114,9 +122,7 @@ def delete_tenant_folder(admin: AdminSession, tenant: Tenant, staying: Collectio
         listing = [("share", tenant.share), ("print_names", f"{tenant.folder}/home")]
         found = (re.fullmatch(r"[a-z0-9-]+\.(\d+)", name) for name in run(admin, admin.control_plane.host, listing))
         homes = [f"{tenant.share}/tenants/homes/{name[0]}" for name in found if name and int(name[1]) not in staying]
-        # A later tenant may have the same name.
-        images = f"{tenant.share}/platform/registry/docker/registry/v2/repositories/{tenant.name}"
-        _erase(admin, tenant, [*homes, images, str(tenant.folder)])
+        _erase(admin, tenant, [*homes, _images(tenant), str(tenant.folder)])
 
 
 def delete_pvcs(admin: AdminSession, tenant: str, pvcs: Sequence[Item]) -> None:

@@ -29,6 +29,11 @@ make_folder() {
 }
 folder() { [ -d "$1" ] || change "make $1" make_folder "$@"; }
 
+# An earlier tenant of the same name may have left some. No tenant's name has a dot.
+set_images_aside() {
+  [ -d "$1" ] || [ ! -d "$3" ] || change "move an earlier tenant's images to $3.before-$2" mv -T "$3" "$3.before-$2"
+}
+
 tenant() {
   folder "$root/tenants" 0755 0 0
   folder "$root/tenants/homes" 0711 0 0
