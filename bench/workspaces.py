@@ -1,6 +1,7 @@
 """Measures 50 students who start workspaces at once, beside `kubectl apply` of the same pods. Exits 1 if too slow.
 
 Each is the lab's JupyterLab, with no card and no VS Code. Both sides are timed until all pods are Running.
+It runs under Kueue where `AICTL_UPSTREAM` has that program, and else under Kubernetes' own scheduler.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
-from timing import measure, medians_of, print_ratios
+from timing import HERE, measure, medians_of, print_ratios
 
 from aictl.clients import https
 from aictl.clients.kubernetes import Api, Item
@@ -26,11 +27,13 @@ from aictl.site.load import load_site
 from aictl.site.model import Site
 from aictl.teaching.admin.session import open_admin_session
 
+sys.path.append(str(HERE.parent / "tests"))
+import real_kueue
+
 STUDENTS, TENANT = 50, "lesson"
 TARGETS = [("workspaces", "kubectl apply", 1.5)]
 # A node reserves an eighth of a workspace's cores, and the lab's three have only three cores free.
 PLATFORM = {
-    "scheduler": "kubernetes",
     "addons": ["workspaces"],
     "workspaces": {"memory_gb": 1},
     "values": {"workspaces": {"workspaces": {"cpu": 0.4}}},
@@ -94,8 +97,9 @@ def _clear(api: Api) -> None:
 
 
 def _as_written(pod: Item) -> Item:
+    """Kueue puts the chosen node in `nodeSelector`. What else it has added, the tenancy service drops."""
     metadata = {key: pod["metadata"][key] for key in ("name", "namespace", "labels", "annotations")}
-    spec = {key: value for key, value in pod["spec"].items() if key not in ("nodeName", "priority")}
+    spec = {key: value for key, value in pod["spec"].items() if key not in ("nodeName", "nodeSelector", "priority")}
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 
@@ -147,9 +151,13 @@ def main() -> None:
         cleanup.callback(subprocess.run, [*aictl, "lab", "down"], capture_output=True)
         measure(["aictl", "init", folder, "--example=campus"])
         share = {"mounts": {"data": {"path": "/data", "source": "192.0.2.20:/data"}}}
+        platform = PLATFORM if real_kueue.is_there() else PLATFORM | {"scheduler": "kubernetes"}
+        print("scheduler:", platform.get("scheduler", "kueue"), file=sys.stderr)
         with (folder / "cluster.yml").open("a") as stream:
-            stream.write(f"storage: {json.dumps(share)}\nplatform: {json.dumps(PLATFORM)}\n")
+            stream.write(f"storage: {json.dumps(share)}\nplatform: {json.dumps(platform)}\n")
         measure([*aictl, "lab", "up", "--no-cards"])
+        if real_kueue.is_there():
+            cleanup.enter_context(real_kueue.in_the_catalog(folder, Path(work)))
         measure([*aictl, "apply", "--yes"])
         sys.exit(run(folder, rounds))
 

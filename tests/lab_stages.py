@@ -1,9 +1,11 @@
 """A lab that the files of one package share. Each stage does only what is still missing, so any file can run alone."""
 
-from contextlib import ExitStack
+import json
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import pytest
 
+import real_kueue
 from aictl.site.load import load_site
 from aictl.site.yaml.editor import Editor
 from lab_site import LabSite
@@ -67,3 +69,19 @@ def add_share(site):
         connect_array(site)
         site.run("secrets", "set", "hosts.nas01.password", stdin="Array pass\n")
         site.do(*ADD_SHARE)
+
+
+@contextmanager
+def with_platform(site, settings, scratch):
+    """Under the real Kueue, unless the settings name a scheduler."""
+    file = site.folder / "cluster.yml"
+    before = file.read_text()
+    file.write_text(f"{before}platform: {json.dumps(settings)}\n")
+    site.run("lab", "up")
+    with nullcontext() if "scheduler" in settings else real_kueue.in_the_catalog(site.folder, scratch):
+        site.apply()
+        yield
+        file.write_text(f"{before}platform: {{scheduler: kubernetes}}\n")
+        site.apply()
+    file.write_text(before)
+    site.apply()

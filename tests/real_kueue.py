@@ -45,9 +45,9 @@ def _write_layouts(folder):
 
 
 @contextmanager
-def in_the_catalog(site, folder):
+def in_the_catalog(site_folder, folder):
     _write_layouts(folder)
-    lab_catalog = Path(load_site(site.folder).settings.catalog)
+    lab_catalog = Path(load_site(site_folder).settings.catalog)
     catalog, addon = json.loads(lab_catalog.read_bytes()), ADDON.model_dump(exclude_defaults=True)
     for name, image in addon["images"].items():
         image["layout"] = str(folder / name)
@@ -55,8 +55,11 @@ def in_the_catalog(site, folder):
     # Beside the lab's, whose paths start from there.
     own = lab_catalog.with_name(f"catalog-with-kueue-{folder.name}.yml")
     own.write_text(json.dumps(catalog))
+    overrides = site_folder / "overrides.yml"
+    before = overrides.read_text()
+    overrides.write_text(before.replace(str(lab_catalog), str(own)))
     try:
-        with site.edited(str(lab_catalog), str(own), "overrides.yml"):
-            yield
+        yield
     finally:
+        overrides.write_text(before)
         own.unlink()

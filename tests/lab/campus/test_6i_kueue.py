@@ -11,28 +11,20 @@ from aictl.site.load import load_site
 from lab_browser import browser_page, log_in
 from lab_queues import GPU, RESUMING, WAIT, await_reason, bare_pod, clear, live_pods
 from lab_site import causes, needs_lab, until
+from lab_stages import with_platform
 from lab_students import Student
 from upstream_charts import unknown_values
 
 pytestmark = [needs_lab, pytest.mark.full, pytest.mark.usefixtures("share")]
-PLATFORM = "platform: {addons: [workspaces], images: [pytorch], workspaces: {cpu: 1, memory_gb: 2}}"
+PLATFORM = {"addons": ["workspaces"], "images": ["pytorch"], "workspaces": {"cpu": 1, "memory_gb": 2}}
 PASSWORD = "correct horse"
 
 
 @pytest.fixture(scope="module")
 def kueue(site, tmp_path_factory):
-    file = site.folder / "cluster.yml"
-    before = file.read_text()
     real_kueue.program()
-    file.write_text(f"{before}{PLATFORM}\n")
-    site.run("lab", "up")
-    with real_kueue.in_the_catalog(site, tmp_path_factory.mktemp("kueue")):
-        site.apply()
+    with with_platform(site, PLATFORM, tmp_path_factory.mktemp("kueue")):
         yield
-        file.write_text(f"{before}platform: {{scheduler: kubernetes}}\n")
-        site.apply()
-    file.write_text(before)
-    site.apply()
 
 
 @pytest.fixture(scope="module")

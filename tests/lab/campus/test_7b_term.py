@@ -4,8 +4,6 @@ It runs under Kueue where that program is to be had, and else under Kubernetes' 
 """
 
 import copy
-import json
-from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from urllib.error import HTTPError
@@ -14,10 +12,14 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 import real_kueue
+from aictl.site.load import load_site
+from aictl.teaching.admin.bookings import workspace_requests
+from ansible_collections.aictl.cluster.plugins.module_utils.kube.quantities import amount
 from lab_accounts import passwords_in
 from lab_hub import HubSession
 from lab_queues import WAIT, await_reason, bare_pod, live_pods
 from lab_site import causes, needs_lab, until
+from lab_stages import with_platform
 from lab_students import SMALL, Student
 from tiny_wheels import tiny_wheel
 
@@ -36,32 +38,23 @@ ROSTER = f"""某某学院 2026-2027 学年 学生名单
 NAMES = {"teacher": "t0007", "san": "240101", "si": "240102", "wu": "240103", "liu": "240201"}
 FOLDER = f"{AI}/第一周"
 TENANTS = "'/class data/tenants'"
+REPOSITORIES = "'/class data/platform/registry/docker/registry/v2/repositories'"
 
 
 @pytest.fixture(scope="module")
 def platform(site, tmp_path_factory):
-    folder, file = tmp_path_factory.mktemp("term"), site.folder / "cluster.yml"
+    folder = tmp_path_factory.mktemp("term")
     tiny_wheel(folder / "wheels", "course-kit", requires=["course-base"])
     tiny_wheel(folder / "wheels", "course-base")
     settings = {"addons": ["workspaces", "registry", "mlflow"], "images": ["pytorch"], "packages": ["course-kit"]}
     settings |= {"workspaces": {"cpu": 1, "memory_gb": 2}}
     if not real_kueue.is_there():
         settings["scheduler"] = "kubernetes"
-    before = file.read_text()
-    file.write_text(f"{before}platform: {json.dumps(settings)}\n")
-    site.run("lab", "up")
-    with ExitStack() as stack:
-        patch = stack.enter_context(pytest.MonkeyPatch.context())
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PIP_NO_INDEX", "1")
         patch.setenv("PIP_FIND_LINKS", str(folder / "wheels"))
-        if real_kueue.is_there():
-            stack.enter_context(real_kueue.in_the_catalog(site, folder))
-        site.apply()
-        yield
-        file.write_text(f"{before}platform: {{scheduler: kubernetes}}\n")
-        site.apply()
-    file.write_text(before)
-    site.apply()
+        with with_platform(site, settings, folder):
+            yield
 
 
 @pytest.fixture(scope="module")
@@ -196,6 +189,10 @@ def test_a_booked_lesson_gets_its_cards_from_another_classs_job(site, term):
     term.workspace = start_workspace(site, term, term.san, card="L40S nvidia.com/gpu", image=saved)
     said = in_workspace(site, term.ai, term.san, "python -c 'import late_kit; print(late_kit.__file__)'; nvidia-smi -L")
     assert ("/opt/aictl/saved/" in said, said.count("L40S")) == (True, 1)
+    pod = site.get("pod", "workspace-240101", f"--namespace={term.ai}")
+    requests = pod["spec"]["containers"][0]["resources"]["requests"]
+    booked = workspace_requests(load_site(site.folder).platform.settings.workspaces)
+    assert (amount(requests["cpu"]) * 1000, amount(requests["memory"])) == booked
     (working,) = term.teacher.json("workspace", "list", "--all")["workspaces"]
     assert (working["user"], working["cards"]) == ("240101", {"nvidia.com/gpu": 1})
     assert "week1" not in hub(site, term, term.liu).ask("/hub/spawn")[1]
@@ -205,7 +202,8 @@ def test_with_kubectl_a_student_passes_neither_a_booking_nor_their_own_limit(sit
     first, second = (bare_pod(term.liu, name, "--card=L40S", "--cards=8") for name in ("first", "second"))
     term.liu.kubectl("create", "--filename=-", item=first)
     assert "another class's lesson" in term.liu.kubectl("create", "--filename=-", item=second, expect=1)
-    term.liu.kubectl("delete", "pod", "first", "--wait=false")
+    site.kubectl("wait", "pod/first", f"--namespace={term.data}", "--for=condition=Ready", "--timeout=120s")
+    assert "forbidden" not in term.liu.kubectl("delete", "pod", "first", "--timeout=20s")
     more = bare_pod(term.san, "more", "--card=L40S")
     site.json("tenant", "edit", AI, "--user-cards=L40S=1")
     assert "limit" in term.san.kubectl("create", "--filename=-", item=more, expect=1)
@@ -323,5 +321,15 @@ def test_no_file_is_lost_even_when_the_archived_class_is_deleted(site, term):
     assert sorted(users(site)) == ["240101", "240103", "240201", "t0007"]
     staying = {key: text for key, text in term.files.items() if key[0] != "240102"}
     assert kept(staying) == staying
-    assert term.ai not in site.ssh("gpu02", "ls '/class data/platform/registry/docker/registry/v2/repositories'")
+    assert term.ai not in site.ssh("gpu02", f"ls {REPOSITORIES}")
     assert "240102" not in site.ssh("gpu02", f"ls {TENANTS}/homes")
+
+
+def test_a_later_class_of_the_same_name_does_not_get_the_images(site, term):
+    start_workspace(site, term, term.liu)
+    in_workspace(site, term.data, term.liu, "pip install late-kit")
+    term.liu.json("workspace", "save", "thesis:1")
+    site.do("tenant", "delete", DATA, "--evict-jobs")
+    site.json("tenant", "create", term.data, "--admin=t0008")
+    assert "thesis" not in str(Student(site, "t0008").json("image", "list"))
+    assert site.ssh("gpu02", f"ls {REPOSITORIES}/{term.data}.before-*/240201").strip() == "thesis"
