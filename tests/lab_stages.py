@@ -72,13 +72,16 @@ def add_share(site):
 
 
 @contextmanager
-def with_platform(site, settings, scratch):
-    """Under the real Kueue, unless the settings name a scheduler."""
+def with_platform(site, settings, scratch, **environment):
+    """Under the real Kueue, unless the settings name a scheduler. The lab builds its images without `environment`."""
     file = site.folder / "cluster.yml"
     before = file.read_text()
     file.write_text(f"{before}platform: {json.dumps(settings)}\n")
     site.run("lab", "up")
-    with nullcontext() if "scheduler" in settings else real_kueue.in_the_catalog(site.folder, scratch):
+    kueue = nullcontext() if "scheduler" in settings else real_kueue.in_the_catalog(site.folder, scratch)
+    with kueue, pytest.MonkeyPatch.context() as patch:
+        for name, value in environment.items():
+            patch.setenv(name, value)
         site.apply()
         yield
         file.write_text(f"{before}platform: {{scheduler: kubernetes}}\n")

@@ -50,11 +50,8 @@ def platform(site, tmp_path_factory):
     settings |= {"workspaces": {"cpu": 1, "memory_gb": 2}}
     if not real_kueue.is_there():
         settings["scheduler"] = "kubernetes"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PIP_NO_INDEX", "1")
-        patch.setenv("PIP_FIND_LINKS", str(folder / "wheels"))
-        with with_platform(site, settings, folder):
-            yield
+    with with_platform(site, settings, folder, PIP_NO_INDEX="1", PIP_FIND_LINKS=str(folder / "wheels")):
+        yield
 
 
 @pytest.fixture(scope="module")
