@@ -34,9 +34,9 @@ def require_idle(admin: AdminSession, tenant: str, names: Sequence[str] | None, 
     # A job has no pods while it waits in the queue.
     jobs = admin.api.items(f"/apis/batch/v1/namespaces/{tenant}/jobs", _owned_by(names))
     work = [job for job in jobs if not usage.has_ended(job)]
-    uids = {job["metadata"]["uid"] for job in work}
+    # A job's pod is either counted with its job, or is about to follow it.
     pods = _live_pods(admin, tenant, _owned_by(names))
-    work += [pod for pod in pods if (usage.job_of(pod) or {}).get("uid") not in uids]
+    work += [pod for pod in pods if not usage.job_of(pod) and "deletionTimestamp" not in pod["metadata"]]
     if work:
         ended = listed(item["metadata"]["name"] for item in work)
         raise Refused(
